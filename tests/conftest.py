@@ -58,6 +58,7 @@ def neo4j_uri():
     with Neo4jServer() as server, pytest.MonkeyPatch.context() as patch:
         for name, value in server.environment.items():
             patch.setenv(name, value)
+        patch.setenv("GRAPHMEM_TEST_NEO4J_URI", server.uri)
         yield server.uri
 
 

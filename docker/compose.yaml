@@ -1,0 +1,28 @@
+# NEO4J_PASSWORD=... docker compose -f docker/compose.yaml up --wait
+name: graphmem
+
+services:
+  neo4j:
+    image: neo4j:5.26-community
+    restart: unless-stopped
+    ports:
+      - "127.0.0.1:7687:7687" # Bolt
+      - "127.0.0.1:7474:7474" # Neo4j Browser
+    environment:
+      # Read on the first start only; after that the password lives in the volume.
+      NEO4J_AUTH: "neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of at least 8 characters}"
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+      NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
+      NEO4J_server_memory_heap_max__size: 2g
+    volumes:
+      - neo4j-data:/data
+    healthcheck:
+      test: ["CMD-SHELL", "cypher-shell -u neo4j -p \"$${NEO4J_AUTH#*/}\" 'RETURN 1'"]
+      interval: 10s
+      timeout: 10s
+      retries: 6
+      start_period: 60s
+
+volumes:
+  neo4j-data:
