@@ -1,0 +1,1 @@
+"""Deciding what a model sees."""

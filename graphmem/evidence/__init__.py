@@ -1,0 +1,1 @@
+"""Following conclusions back to raw output, and forward to what rests on it."""

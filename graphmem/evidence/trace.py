@@ -1,0 +1,70 @@
+"""Walking the graph: what a node rests on, what rests on it, and what it replaced."""
+
+from collections.abc import Sequence
+from graphlib import TopologicalSorter
+
+from graphmem.evidence.subgraph import Subgraph
+from graphmem.log.view import View
+from graphmem.model.errors import InputError
+from graphmem.model.events import Event
+from graphmem.model.graph import Edge, EdgeType, Node
+from graphmem.model.states import StateNode
+from graphmem.stores.protocol import Direction
+
+GROUNDS: tuple[EdgeType, ...] = ("DERIVED_FROM", "CITES", "RESULT_OF", "USES")
+_EDGES_PER_NODE = 64
+_HISTORY_STEPS = 100_000
+
+
+def walk(
+    view: View, root: str, types: Sequence[EdgeType], direction: Direction, *, depth: int | None, limit: int
+) -> Subgraph:
+    """Breadth first, so that a limit cuts what is furthest away. One read per level."""
+    if limit < 1 or (depth is not None and depth < 0):
+        raise InputError("limit must be at least 1, and depth at least 0")
+    first = view.get(root)
+    seen, frontier = {root: 0}, [root]
+    edges: list[Edge] = []
+    cut: dict[str, None] = {}
+    most = limit * _EDGES_PER_NODE
+    while frontier:
+        found = view.edges(frontier, types, direction, most)
+        if len(found) == most:
+            cut |= dict.fromkeys(frontier)
+        level, frontier = seen[frontier[0]] + 1, []
+        for edge in found:
+            near, far = (edge.source, edge.target) if direction == "out" else (edge.target, edge.source)
+            if far not in seen and (len(seen) == limit or (depth is not None and level > depth)):
+                cut[near] = None
+                continue
+            edges.append(edge)
+            if far not in seen:
+                seen[far] = level
+                frontier.append(far)
+    nodes = {root: first} | view.nodes(list(seen)[1:])
+    edges = [edge for edge in edges if edge.source in nodes and edge.target in nodes]
+    return Subgraph(root, view.whole_nodes(nodes.values()), edges, list(cut))
+
+
+def history(view: View, id: str) -> list[Node]:
+    """The states or results that supersession joins to this one, oldest first."""
+    node = view.get(id)
+    ids, frontier = {id}, [id]
+    while frontier and len(ids) < _HISTORY_STEPS:
+        edges = view.edges(frontier, ["SUPERSEDES"], "out", _HISTORY_STEPS)
+        edges += view.edges(frontier, ["SUPERSEDES"], "in", _HISTORY_STEPS)
+        frontier = list({end for edge in edges for end in (edge.source, edge.target)} - ids)
+        ids.update(frontier)
+    if isinstance(node, Event):
+        return view.whole_nodes(_results_in_order(list(view.events_by_id(ids).values())))
+    return [*_states_in_order(view.states_by_id(ids))] if isinstance(node, StateNode) else [node]
+
+
+def _results_in_order(results: list[Event]) -> list[Event]:
+    return sorted(results, key=lambda result: (result.time, result.seq))
+
+
+def _states_in_order(states: dict[str, StateNode]) -> list[StateNode]:
+    """One delta can add a whole chain, so the edges decide, not `seq`."""
+    order = TopologicalSorter({id: state.supersedes for id, state in states.items()}).static_order()
+    return [states[id] for id in order if id in states]

@@ -1,0 +1,1 @@
+"""Histories on their way in, and the log on its way out."""

@@ -1,0 +1,1 @@
+"""Writing to a namespace's log, and reading it as of any step."""

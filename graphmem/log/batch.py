@@ -1,0 +1,205 @@
+"""The graph as a function of the log: what a run of new events adds to it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from graphmem.log.deltas import describe_delta, load_deltas
+from graphmem.log.entries import Entry, abridge
+from graphmem.log.sources import Linker
+from graphmem.log.state_changes import add_delta, recheck
+from graphmem.log.view import View
+from graphmem.model.errors import InputError
+from graphmem.model.events import Event, SessionInfo, happened_after
+from graphmem.model.graph import Edge
+from graphmem.model.ids import event_id, label_of
+from graphmem.model.requests import advance
+from graphmem.model.settings import settings_from
+from graphmem.model.terms import passages
+from graphmem.model.text import Payload, as_text, one_line
+from graphmem.model.tool_rules import bearing
+from graphmem.stores.blobs import INLINE_BYTES, pack
+from graphmem.stores.protocol import Changes, Transaction
+
+
+class Batch:
+    """Events that go to the store together. A delta or a setting is a batch of its own."""
+
+    def __init__(self, transaction: Transaction, view: View, entries: Sequence[Entry]) -> None:
+        self._transaction, self._view, self._entries = transaction, view, entries
+        drafts = [entry.draft for entry in entries]
+        references = {each for draft in drafts for each in (draft.call, draft.parent) if each}
+        survey = transaction.survey(
+            sessions=list({each for draft in drafts for each in (draft.session, draft.starts) if each}),
+            keys=list(
+                {draft.key for draft in drafts} | {each for each in references if label_of(each) != "Event"}
+            ),
+            digests=list({entry.digest for entry in entries}),
+        )
+        self._changes = Changes(transaction.head())
+        self._settings = settings_from(self._changes.head.settings)
+        self._sessions_before, self._requests, self._blobs = survey.sessions, survey.requests, survey.blobs
+        self._sessions: dict[str, SessionInfo] = {}
+        earlier = view.whole([*survey.events.values(), *view.events_by_id(references).values()])
+        self._known = {name: event for event in earlier for name in (event.id, event.key)}
+        self._new: list[tuple[Event, Payload]] = []
+        self._answers: list[Event] = []
+
+    def write(self, linker: Linker) -> list[tuple[Event, bool]]:
+        """Each entry's event, and whether it is new."""
+        written = [
+            (self._known[key], False) if (key := entry.draft.key) in self._known else (self._add(entry), True)
+            for entry in self._entries
+        ]
+        if not self._new:
+            return written
+        changes = self._changes
+        self._supersede()
+        changes.edges += linker.link(self._new, self._sessions_before, self._settings.entity_patterns)
+        changes.sessions += self._sessions.values()
+        changes.events += (_as_stored(event) for event, _ in self._new)
+        self._transaction.apply(changes)
+        if changes.touches and (
+            watchers := self._transaction.watchers(list({thing for thing, _ in changes.touches}))
+        ):
+            self._transaction.apply(Changes(changes.head, states=recheck(watchers, self._view)))
+        return written
+
+    def _add(self, entry: Entry) -> Event:
+        draft, head = entry.draft, self._changes.head
+        seq = head.seq + 1
+        if draft.seq not in (None, seq):
+            raise InputError(
+                f"namespace {self._view.namespace!r} holds another log, so event ids would clash; "
+                "import into an empty namespace"
+            )
+        # A clock can step back, but `as_of` needs the times in log order.
+        now = draft.recorded_at or datetime.now(UTC)
+        event = Event(
+            id=event_id(seq),
+            seq=seq,
+            session=draft.session,
+            kind=draft.kind,
+            role=draft.role,
+            name=draft.name,
+            tool=draft.tool,
+            arguments=entry.arguments,
+            error=bool(draft.error),
+            at=draft.at,
+            recorded_at=max(now, head.recorded_at or now),
+            fields=entry.fields,
+            preview=_preview(draft.payload),
+            sha256=entry.digest,
+            size=len(entry.data),
+            binary=isinstance(draft.payload, bytes),
+            injected=draft.injected,
+            recalled=draft.recalled,
+            forgotten=draft.forgotten,
+            isolated=draft.isolated,
+            parent=draft.parent and self._call(draft.parent).id,
+            starts=draft.starts,
+            key=draft.key,
+        )
+        self._changes.head = head._replace(seq=seq, recorded_at=event.recorded_at)
+        if event.kind == "setting":
+            settings_from(as_text(draft.payload))
+            self._changes.head = self._changes.head._replace(settings=as_text(draft.payload))
+        else:
+            session = self._session_of(event)
+            if draft.call:
+                self._answer(event, self._call(draft.call))
+            self._place(event, session)
+        if event.kind == "state_delta" and not event.forgotten:
+            [delta] = load_deltas([draft.payload], self._view)
+            event.preview = describe_delta(delta)
+            add_delta(self._changes, delta, event, self._view, self._settings)
+        self._keep_payload(event, entry)
+        self._known[event.id] = self._known[event.key] = event
+        self._new.append((event, draft.payload))
+        return event
+
+    def _call(self, reference: str) -> Event:
+        call = self._known.get(reference)
+        if call is None or call.kind != "tool_call":
+            raise InputError(f"{reference!r} is not a tool call in namespace {self._view.namespace!r}")
+        return call
+
+    def _session(self, id: str, event: Event) -> SessionInfo:
+        if id not in self._sessions:
+            before = self._sessions_before.get(id)
+            self._sessions[id] = (
+                replace(before) if before else SessionInfo(id=id, seq=event.seq, last_seq=event.seq)
+            )
+        return self._sessions[id]
+
+    def _session_of(self, event: Event) -> SessionInfo:
+        session = self._session(event.session, event)
+        if not session.events:
+            session.isolated = event.isolated
+        elif event.isolated and not session.isolated:
+            raise InputError(f"session {session.id!r} already shares its world, so it cannot become isolated")
+        event.isolated = session.isolated
+        return session
+
+    def _place(self, event: Event, session: SessionInfo) -> None:
+        """Put the event in its session and its request."""
+        session.events, session.last_seq = session.events + 1, event.seq
+        session.parent = session.parent or event.parent
+        if event.starts:
+            started = self._session(event.starts, event)
+            started.parent = started.parent or event.call or event.id
+        if request := advance(self._requests.get(session.id), event):
+            event.request = session.request = request.id
+            self._requests[session.id] = self._changes.requests[request.id] = request
+
+    def _answer(self, result: Event, call: Event) -> None:
+        result.call = call.id
+        self._changes.edges.append(Edge("RESULT_OF", result.id, call.id, result.seq))
+        if result.forgotten:
+            return
+        result.tool, result.arguments = call.tool, call.arguments
+        result.recalled = result.recalled or call.recalled
+        if result.is_content and call.is_content:
+            result.topic, answers, result.reads, result.changes = bearing(result, call, self._settings)
+            self._changes.touches += ((thing, result.seq) for thing in {*result.reads, *result.changes})
+            if answers:
+                self._answers.append(result)
+
+    def _supersede(self) -> None:
+        if not self._answers:
+            return
+        newest = self._transaction.newest(list({result.topic or "" for result in self._answers}))
+        for result in self._answers:
+            topic = result.topic or ""
+            before = newest.get(topic)
+            if before and not happened_after(result, before):
+                self._changes.edges.append(Edge("SUPERSEDES", before.id, result.id, result.seq))
+                continue
+            if before:
+                self._changes.edges.append(Edge("SUPERSEDES", result.id, before.id, result.seq))
+            newest[topic] = result
+            self._changes.touches.append((topic, result.seq))
+
+    def _keep_payload(self, event: Event, entry: Entry) -> None:
+        if event.forgotten:
+            return
+        digest = event.sha256
+        if digest not in self._blobs:
+            packed = pack(entry.data)
+            if len(packed) > INLINE_BYTES:
+                self._view.blobs.put(self._view.namespace, digest, packed)
+            self._changes.blobs[digest] = packed if len(packed) <= INLINE_BYTES else None
+            self._blobs[digest] = False
+        if event.is_content and not self._blobs[digest]:
+            self._changes.passages[digest] = list(passages(entry.draft.payload))
+            self._blobs[digest] = True
+
+
+def _preview(payload: Payload) -> str:
+    is_binary = isinstance(payload, bytes) and b"\0" in payload[:1024]
+    return f"({len(payload):,} bytes of binary data)" if is_binary else one_line(payload)
+
+
+def _as_stored(event: Event) -> Event:
+    short = abridge(event.arguments)
+    return event if short is event.arguments else replace(event, arguments=short, abridged=True)

@@ -1,0 +1,70 @@
+"""A delta as the payload of its event. A quote is logged as a span, so its text stays in one place."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from graphmem.log.view import View
+from graphmem.model.errors import InputError
+from graphmem.model.quotes import excerpt
+from graphmem.model.states import Delta, State
+from graphmem.model.text import Payload, one_line, to_json
+
+
+def dump_delta(delta: Delta) -> str:
+    def record(state: State) -> dict[str, Any]:
+        cites = [
+            {"event": q.event, "start": q.start, "end": q.end, "quoted": q.text is not None}
+            for q in state.cites
+        ]
+        return {
+            name: value for name, value in (dict(state) | {"cites": cites}).items() if value not in (None, [])
+        }
+
+    parts = {
+        "add": [*map(record, delta.add)],
+        "update": [*map(record, delta.update)],
+        "remove": [*delta.remove],
+    }
+    return to_json({name: part for name, part in parts.items() if part})
+
+
+def describe_delta(delta: Delta) -> str:
+    parts = (
+        ("add", [s.id for s in delta.add]),
+        ("update", [s.id for s in delta.update]),
+        ("remove", delta.remove),
+    )
+    return one_line("; ".join(f"{verb} {', '.join(ids)}" for verb, ids in parts if ids))
+
+
+def load_deltas(payloads: Iterable[Payload], view: View) -> list[Delta]:
+    """Logged deltas, with the text of each quote read back from its event."""
+    try:
+        records = [json.loads(payload) for payload in payloads]
+        written = [
+            state for record in records for part in ("add", "update") for state in record.get(part, ())
+        ]
+        _read_quotes([cite for state in written for cite in state.get("cites", ())], view)
+        return [
+            Delta(
+                [State(**state) for state in record.get("add", ())],
+                [State(**state) for state in record.get("update", ())],
+                record.get("remove", ()),
+            )
+            for record in records
+        ]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"a logged delta is malformed: {error}") from None
+
+
+def _read_quotes(cites: Sequence[dict[str, Any]], view: View) -> None:
+    events = view.events_by_id(cite["event"] for cite in cites)
+    quoted: dict[str, list[dict[str, Any]]] = {}
+    for cite in cites:
+        event = events[cite["event"]]
+        if cite.pop("quoted") and not event.forgotten:
+            quoted.setdefault(event.id, []).append(cite)
+    for event, payload in view.payloads(events[id] for id in quoted):
+        for cite in quoted[event.id]:
+            cite["text"] = excerpt(payload, cite["start"], cite["end"])

@@ -1,0 +1,77 @@
+"""Checking and hashing drafts, which is done before the namespace's lock is taken."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from graphmem.log.view import parse_arguments
+from graphmem.model import limits
+from graphmem.model.errors import InputError
+from graphmem.model.events import KINDS, Draft
+from graphmem.model.text import check_name, check_nesting, encode, one_line, to_json
+from graphmem.stores.blobs import digest_of
+
+_WHOLE_ARGUMENTS = 1_000
+_ABRIDGED_VALUE = 120
+_ABRIDGED_NAMES = 16
+
+
+@dataclass
+class Entry:
+    """A draft that is fit to log."""
+
+    draft: Draft
+    data: bytes
+    fields: dict[str, Any]
+    arguments: Any
+
+    @cached_property
+    def digest(self) -> str:
+        return "" if self.draft.forgotten else digest_of(self.data)
+
+
+def entry_of(draft: Draft) -> Entry:
+    """Refuse a draft that is malformed or past a limit."""
+    check_name("a session's id", draft.session)
+    if draft.starts is not None:
+        check_name("a session's id", draft.starts)
+    if draft.kind not in KINDS:
+        raise InputError(f"{draft.kind!r} is not a kind of event; the kinds are {', '.join(KINDS)}")
+    for what, label in (("role", draft.role), ("name", draft.name), ("tool", draft.tool)):
+        if label is not None and not (isinstance(label, str) and len(label) <= limits.NAME_CHARS):
+            raise InputError(f"{what} must be text of at most {limits.NAME_CHARS} characters")
+    if len(draft.payload) > limits.PAYLOAD_BYTES or len(data := encode(draft.payload)) > limits.PAYLOAD_BYTES:
+        raise InputError(f"a payload has at most {limits.PAYLOAD_BYTES // 2**20} MiB; log it in parts")
+    arguments = None
+    if draft.kind == "tool_call" and not draft.forgotten:
+        arguments = parse_arguments(draft.payload)
+        check_nesting(arguments, draft.payload if isinstance(draft.payload, str) else "")
+    return Entry(draft, data, _checked_fields(draft.fields), arguments)
+
+
+def _checked_fields(fields: object) -> dict[str, Any]:
+    if not isinstance(fields, dict):
+        raise InputError(f"fields must be a dict, not {type(fields).__name__}")
+    if not fields:
+        return {}
+    text = to_json(fields)
+    if len(text) > limits.FIELDS_CHARS:
+        raise InputError(
+            f"fields have at most {limits.FIELDS_CHARS // 2**20} MiB as JSON; log the rest as a payload"
+        )
+    return dict(json.loads(text))
+
+
+def abridge(arguments: Any) -> Any:
+    """Arguments that are short enough to keep on a node: the same object, if they already are."""
+    if arguments is None or len(text := to_json(arguments)) <= _WHOLE_ARGUMENTS:
+        return arguments
+    if not isinstance(arguments, dict):
+        return one_line(arguments if isinstance(arguments, str) else text, _ABRIDGED_VALUE)
+
+    def short(value: Any) -> Any:
+        text = value if isinstance(value, str) else to_json(value)
+        return value if len(text) <= _ABRIDGED_VALUE else one_line(text, _ABRIDGED_VALUE)
+
+    return {one_line(name): short(value) for name, value in list(arguments.items())[:_ABRIDGED_NAMES]}

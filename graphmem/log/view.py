@@ -1,0 +1,205 @@
+"""Reading a namespace as it is now. Everything above the log reads through a `View`."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from graphmem.model.errors import NotFoundError, StoreError
+from graphmem.model.events import Event, EventFilter, Request, SessionInfo
+from graphmem.model.graph import Edge, EdgeType, Entity, Node
+from graphmem.model.ids import ENTITY_PREFIX, label_of, seq_of
+from graphmem.model.settings import Settings, settings_from
+from graphmem.model.staleness import Evidence
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.text import Payload, as_text, decode
+from graphmem.stores.blobs import Blobs, unpack
+from graphmem.stores.protocol import Direction, Reader
+
+_PAGE = 1_000
+_BATCH_BYTES = 16 * 2**20
+
+
+def parse_arguments(payload: Payload) -> Any:
+    """A call's arguments: JSON data if its payload is an object or a list, and otherwise the text."""
+    text = as_text(payload)
+    try:
+        return json.loads(text) if text.lstrip().startswith(("{", "[")) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+class View:
+    def __init__(self, reader: Reader, blobs: Blobs, namespace: str) -> None:
+        self.reader = reader
+        self.blobs = blobs
+        self.namespace = namespace
+        self.last: int | None = None
+        """The last `seq` in view, or None to follow the log as it grows."""
+
+    def seq(self) -> int:
+        return self.reader.head().seq if self.last is None else self.last
+
+    def settings(self) -> Settings:
+        return settings_from(self.reader.head().settings)
+
+    def bound(self, where: EventFilter) -> EventFilter:
+        """The filter, kept to the events in view."""
+        if self.last is None or (where.last is not None and where.last <= self.last):
+            return where
+        return replace(where, last=self.last)
+
+    def get(self, id: str) -> Node:
+        node = self.nodes([id]).get(id) if isinstance(id, str) else None
+        if node is None:
+            when = "" if self.last is None else f" as of step {self.last}"
+            raise NotFoundError(f"nothing has the id {id!r} in namespace {self.namespace!r}{when}")
+        return node
+
+    def event(self, id: str) -> Event:
+        node = self.get(id)
+        if not isinstance(node, Event):
+            raise NotFoundError(f"{id!r} is not an event; event ids look like e12")
+        return node
+
+    def nodes(self, ids: Iterable[str]) -> dict[str, Node]:
+        """Those of the ids that exist, in the order given, in one read per kind of node."""
+        wanted = {id: label_of(id) for id in ids}
+
+        def of(label: str) -> list[str]:
+            return [id for id, each in wanted.items() if each == label]
+
+        found: list[Node] = [*self.events_by_id(of("Event")).values()]
+        if states := of("State"):
+            found += self.states(StateFilter(ids=states))
+        if requests := of("Request"):
+            found += self.requests(len(requests), ids=requests)
+        found += (
+            Entity(id.removeprefix(ENTITY_PREFIX))
+            for id in of("Entity")
+            if self.edges([id], ["MENTIONS"], "in", 1)
+        )
+        by_id = {node.id: node for node in found}
+        return {id: by_id[id] for id in wanted if id in by_id}
+
+    def events_by_id(self, ids: Iterable[str]) -> dict[str, Event]:
+        seqs = sorted({seq_of(id) for id in ids if label_of(id) == "Event"})
+        found = self.reader.events(self.bound(EventFilter(seqs=seqs)), len(seqs)) if seqs else []
+        return {event.id: event for event in found}
+
+    def pages(
+        self, where: EventFilter, *, newest_first: bool = False, size: int = _PAGE
+    ) -> Iterator[list[Event]]:
+        """The events that were there when the first page was read."""
+        where = self.bound(where)
+        if where.last is None:
+            where = replace(where, last=self.seq())
+        while page := self.reader.events(where, size, newest_first=newest_first):
+            yield page
+            if len(page) < size:
+                return
+            where = (
+                replace(where, last=page[-1].seq - 1)
+                if newest_first
+                else replace(where, first=page[-1].seq + 1)
+            )
+
+    def events(self, where: EventFilter, *, newest_first: bool = False) -> Iterator[Event]:
+        for page in self.pages(where, newest_first=newest_first):
+            yield from page
+
+    def whole(self, events: Sequence[Event]) -> list[Event]:
+        """The events, with any abridged arguments read back from their calls."""
+        calls = self.events_by_id(event.call or event.id for event in events if event.abridged)
+        arguments = {call.id: parse_arguments(payload) for call, payload in self.payloads(calls.values())}
+        return [
+            replace(event, arguments=arguments.get(event.call or event.id), abridged=False)
+            if event.abridged
+            else event
+            for event in events
+        ]
+
+    def whole_nodes(self, nodes: Iterable[Node]) -> list[Node]:
+        listed = list(nodes)
+        events = iter(self.whole([node for node in listed if isinstance(node, Event)]))
+        return [next(events) if isinstance(node, Event) else node for node in listed]
+
+    def payload(self, event: Event) -> Payload:
+        if event.forgotten:
+            raise NotFoundError(f"{event.id} was forgotten, so its payload is gone")
+        return next(self.payloads([event]))[1]
+
+    def payloads(self, events: Iterable[Event]) -> Iterator[tuple[Event, Payload]]:
+        """Each event with its payload, read in batches of bounded size. Forgotten events have an empty one."""
+        for event, data in self.raw_payloads(events):
+            yield event, data if event.binary else decode(data)
+
+    def raw_payloads(self, events: Iterable[Event]) -> Iterator[tuple[Event, bytes]]:
+        batch: list[Event] = []
+        size = 0
+        for event in events:
+            batch.append(event)
+            size += event.size
+            if size >= _BATCH_BYTES or len(batch) == _PAGE:
+                yield from self._read_batch(batch)
+                batch, size = [], 0
+        yield from self._read_batch(batch)
+
+    def _read_batch(self, events: list[Event]) -> Iterator[tuple[Event, bytes]]:
+        digests = list({event.sha256 for event in events if not event.forgotten})
+        packed = self.reader.blobs(digests) if digests else {}
+        data: dict[str, bytes] = {"": b""}
+        for event in events:
+            digest = event.sha256
+            if digest not in data:
+                if digest not in packed:
+                    raise StoreError(f"the payload of {event.id} is missing from the store")
+                data[digest] = unpack(packed[digest] or self.blobs.get(self.namespace, digest), digest)
+            yield event, data[digest]
+
+    def states(
+        self, where: StateFilter, limit: int | None = None, *, newest_first: bool = False
+    ) -> list[StateNode]:
+        return self.reader.states(where, limit, newest_first=newest_first)
+
+    def states_by_id(self, ids: Iterable[str]) -> dict[str, StateNode]:
+        wanted = list(dict.fromkeys(ids))
+        return {state.id: state for state in self.states(StateFilter(ids=wanted))} if wanted else {}
+
+    def count_states(self, where: StateFilter) -> int:
+        return self.reader.count_states(where)
+
+    def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
+        return self.reader.sessions(ids)
+
+    def requests(
+        self,
+        limit: int,
+        *,
+        ids: Sequence[str] | None = None,
+        session: str | None = None,
+        last: int | None = None,
+    ) -> list[Request]:
+        """Newest first."""
+        return self.reader.requests(limit, ids=ids, session=session, last=last)
+
+    def edges(
+        self, ids: Sequence[str], types: Sequence[EdgeType], direction: Direction, limit: int
+    ) -> list[Edge]:
+        """Newest first."""
+        return self.reader.edges(ids, types, direction, limit, self.last) if ids else []
+
+    def evidence(self, states: Iterable[StateNode]) -> Evidence:
+        """What the log says about the events that these states cite."""
+        cited = self.events_by_id(quote.event for state in states for quote in state.cites)
+        topics = list({event.topic for event in cited.values() if event.topic})
+        things = list({thing for event in cited.values() for thing in event.reads})
+        known: dict[str, Event] = {}
+        read = cache(lambda id: self.payload(known[id]))
+        return Evidence(
+            cited=cited,
+            newest=self.reader.newest(topics, self.last) if topics else {},
+            touching=self.reader.touching(things, self.last) if things else {},
+            payload=lambda event: read(known.setdefault(event.id, event).id),
+        )

@@ -1,0 +1,107 @@
+"""Every write to a namespace: one transaction, under its lock, that logs events and derives the graph."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, TypeVar
+
+from graphmem.log.admission import Proposal, admit
+from graphmem.log.batch import Batch
+from graphmem.log.deltas import dump_delta, load_deltas
+from graphmem.log.entries import Entry, entry_of
+from graphmem.log.sources import Linker, RecentEvents
+from graphmem.log.view import View
+from graphmem.model.errors import ConflictError, DeltaError, Refusal
+from graphmem.model.events import SETTINGS_SESSION, Draft, Event
+from graphmem.model.settings import Settings
+from graphmem.model.states import Delta, DeltaResult
+from graphmem.model.text import to_json
+from graphmem.stores.protocol import Store, Transaction
+
+T = TypeVar("T")
+
+
+class Log:
+    """One namespace of a store."""
+
+    def __init__(self, store: Store, namespace: str, recent: RecentEvents | None = None) -> None:
+        self.store = store
+        self.namespace = namespace
+        self._recent = recent or RecentEvents()
+
+    def in_namespace(self, namespace: str) -> "Log":
+        return Log(self.store, namespace, self._recent)
+
+    def view(self) -> View:
+        return View(self.store.reader(self.namespace), self.store.blobs, self.namespace)
+
+    def append(self, drafts: Sequence[Draft]) -> list[tuple[Event, bool]]:
+        """Log all the drafts or none. Gives each one's event, and whether it is new."""
+        entries = [entry_of(draft) for draft in drafts]
+        return self._write(lambda write: write.append(entries)) if entries else []
+
+    def update(self, draft: Draft, proposal: Proposal, *, partial: bool) -> DeltaResult:
+        """Log a delta as `draft`'s payload: all of it or nothing, or with `partial` its valid part."""
+
+        def work(write: _Write) -> DeltaResult:
+            survey = write.transaction.survey([draft.session], [draft.key], [])
+            if logged := survey.events.get(draft.key):
+                return _result(
+                    logged, load_deltas([write.view.payload(logged) if logged.size else "{}"], write.view)[0]
+                )
+            session = survey.sessions.get(draft.session)
+            delta, refusals = admit(proposal, session and session.request, write.view)
+            if refusals and not partial:
+                raise (ConflictError if any(each.conflict for each in refusals) else DeltaError)(refusals)
+            if not delta:
+                return DeltaResult(None, None, refused=tuple(refusals))
+            draft.payload = dump_delta(delta)
+            [(event, _)] = write.append([entry_of(draft)])
+            return _result(event, delta, refusals)
+
+        return self._write(work)
+
+    def configure(self, changes: Mapping[str, Any]) -> Settings:
+        """Log the settings with these changes, unless they are already in force."""
+
+        def work(write: _Write) -> Settings:
+            before = write.view.settings()
+            after = Settings(**(dict(before) | dict(changes)))
+            if after != before:
+                payload = to_json(after.model_dump(exclude_defaults=True))
+                write.append([entry_of(Draft(session=SETTINGS_SESSION, kind="setting", payload=payload))])
+            return after
+
+        return self._write(work)
+
+    def _write(self, work: Callable[["_Write"], T]) -> T:
+        def attempt(transaction: Transaction) -> tuple[T, Linker]:
+            write = _Write(transaction, View(transaction, self.store.blobs, self.namespace), self._recent)
+            return work(write), write.linker
+
+        result, linker = self.store.write(self.namespace, attempt)
+        linker.commit()
+        return result
+
+
+class _Write:
+    def __init__(self, transaction: Transaction, view: View, recent: RecentEvents) -> None:
+        self.transaction, self.view = transaction, view
+        self.linker = Linker(transaction, view, recent, transaction.head().epoch)
+
+    def append(self, entries: Sequence[Entry]) -> list[tuple[Event, bool]]:
+        batches = (Batch(self.transaction, self.view, batch) for batch in _batches(entries))
+        return [written for batch in batches for written in batch.write(self.linker)]
+
+
+def _batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """A delta reads the graph as it stands, and a setting changes the rules, so each goes alone."""
+    for alone, run in groupby(entries, lambda entry: entry.draft.kind in ("state_delta", "setting")):
+        if alone:
+            yield from ([entry] for entry in run)
+        else:
+            yield list(run)
+
+
+def _result(event: Event, delta: Delta, refusals: Sequence[Refusal] = ()) -> DeltaResult:
+    added, updated = (tuple(state.id for state in part) for part in (delta.add, delta.update))
+    return DeltaResult(event.id, event.seq, added, updated, tuple(delta.remove), tuple(refusals))

@@ -1,0 +1,134 @@
+"""A memory: one namespace of a store."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from types import TracebackType
+from typing import IO, Any, Self
+
+from graphmem.context.disclosure import Disclosures
+from graphmem.formats.export import export
+from graphmem.formats.importing import ImportReport, import_file
+from graphmem.log.writer import Log
+from graphmem.model.settings import Settings, ToolRule
+from graphmem.model.text import check_name
+from graphmem.reading import MemoryView
+from graphmem.session import Session
+from graphmem.stores import DEFAULT_STORE, open_store
+from graphmem.stores.named_queries import NamedQuery, named_queries
+from graphmem.stores.user_cypher import Rows, run_query
+
+StrPath = str | os.PathLike[str]
+
+
+class Memory(MemoryView):
+    """An agent's log, the typed state on top of it, and the graph between them. It is thread-safe."""
+
+    def __init__(self, log: Log, disclosures: Disclosures, *, owns_store: bool) -> None:
+        """Use `Memory.open`."""
+        super().__init__(log.view())
+        self._log = log
+        self._disclosures = disclosures
+        self._owns_store = owns_store
+
+    @classmethod
+    def open(
+        cls,
+        store: StrPath = DEFAULT_STORE,
+        *,
+        namespace: str = "default",
+        create: bool = True,
+        auth: tuple[str, str] | None = None,
+        database: str | None = None,
+        blobs: StrPath | None = None,
+    ) -> Self:
+        """Open the embedded store in a folder, or Neo4j at a `neo4j://` or `bolt://` URI.
+
+        Without `create`, a store that does not exist is an error. The rest is for Neo4j: `auth` and
+        `database` default to `NEO4J_USERNAME`, `NEO4J_PASSWORD` and `NEO4J_DATABASE`, and `blobs` is where
+        large payloads are kept, which the database records when it is first opened.
+        """
+        check_name("a namespace", namespace)
+        opened = open_store(store, create=create, auth=auth, database=database, blobs=blobs)
+        return cls(Log(opened, namespace), Disclosures(), owns_store=True)
+
+    def close(self) -> None:
+        """Close the store. A memory that `namespace` gave leaves that to the one that was opened."""
+        if self._owns_store:
+            self._log.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Memory {self.name!r}>"
+
+    def namespace(self, name: str) -> Self:
+        """Another memory on the same connection. It costs nothing until it is written to."""
+        return type(self)(
+            self._log.in_namespace(check_name("a namespace", name)), self._disclosures, owns_store=False
+        )
+
+    def namespaces(self) -> list[str]:
+        """The namespaces of this store that hold anything."""
+        return self._log.store.namespaces()
+
+    def session(self, id: str, *, isolated: bool = False, parent: str | None = None) -> Session:
+        """A new or resumed session. An isolated one is its own world; `parent` is the call that started it."""
+        return Session(
+            self._log, check_name("a session's id", id), self._disclosures, isolated=isolated, parent=parent
+        )
+
+    def configure(
+        self,
+        *,
+        tool_rules: Sequence[ToolRule | Mapping[str, Any]] | None = None,
+        entity_patterns: Sequence[str] | None = None,
+    ) -> Settings:
+        """Replace the settings that are given, for every client of this namespace, from the next event on."""
+        given = {"tool_rules": tool_rules, "entity_patterns": entity_patterns}
+        return self._log.configure({name: value for name, value in given.items() if value is not None})
+
+    def cypher(
+        self,
+        query: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        timeout: float = 30,
+        max_rows: int = 10_000,
+    ) -> Rows:
+        """Run read-only Cypher, or one of `queries()` by name. `$namespace` is always bound.
+
+        On Neo4j a query sees every namespace unless it filters on that.
+        """
+        return run_query(self._log.store, self.name, query, params or {}, timeout=timeout, max_rows=max_rows)
+
+    @staticmethod
+    def queries() -> list[NamedQuery]:
+        """The named queries that `cypher` knows."""
+        return list(named_queries().values())
+
+    def import_file(
+        self,
+        path: StrPath | IO[bytes],
+        *,
+        session: str | None = None,
+        format: str | None = None,
+        isolated: bool | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> ImportReport:
+        """Log an agent's history, or graphmem's own export. What is already there is not added again.
+
+        The format is recognised from the content. `progress` is told the events done and their total.
+        """
+        return import_file(
+            self._log, path, session=session, format=format, isolated=isolated, progress=progress
+        )
+
+    def export(self, path: StrPath | IO[bytes], *, progress: Callable[[int, int], None] | None = None) -> int:
+        """Write the log as JSON Lines, and give the number of events. Importing it rebuilds the same graph."""
+        return export(self._view, path, progress=progress)

@@ -1,0 +1,155 @@
+"""Incremental State Update: which operations of a delta are valid, and what they do."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from graphmem.model.errors import Refusal
+from graphmem.model.events import Event
+from graphmem.model.ids import label_of
+from graphmem.model.states import Delta, State, StateNode
+
+Known = Mapping[str, StateNode]
+
+
+def sift(
+    delta: Delta, known: Known, request: str | None, refused: Sequence[Refusal] = ()
+) -> tuple[Delta, list[Refusal]]:
+    """Split a delta into its valid part, and the refusals of the rest.
+
+    `known` holds each state that the delta names, their successors, and every state that refers, at any
+    depth, to one that is updated or removed. `refused` are operations that the caller already turned down.
+    """
+    refusals = list(refused)
+    # Refusing one operation can strand another that points to it, so go round until nothing more falls.
+    while True:
+        found = (
+            list(_check_ids(delta, known, request))
+            or list(_check_references(delta, known, {each.id for each in refusals}))
+            or list(_check_successors(delta, known))
+            or list(_check_cycles(delta, known))
+        )
+        if not found:
+            return delta, refusals
+        refusals += found
+        fallen = {(each.operation, each.id) for each in found}
+        delta = Delta(
+            [state for state in delta.add if ("add", state.id) not in fallen],
+            [state for state in delta.update if ("update", state.id) not in fallen],
+            [state for state in delta.remove if ("remove", state) not in fallen],
+        )
+
+
+def _writes(delta: Delta) -> Iterator[tuple[str, State]]:
+    yield from (("add", state) for state in delta.add)
+    yield from (("update", state) for state in delta.update)
+
+
+def _after(delta: Delta, known: Known) -> dict[str, State]:
+    removed = set(delta.remove)
+    kept: dict[str, State] = {id: state for id, state in known.items() if id not in removed}
+    return kept | {state.id: state for state in delta.written}
+
+
+def _check_ids(delta: Delta, known: Known, request: str | None) -> Iterator[Refusal]:
+    operations = [(name, state.id) for name, state in _writes(delta)] + [
+        ("remove", id) for id in delta.remove
+    ]
+    counts = Counter(id for _, id in operations)
+    for operation, id in dict.fromkeys(operations):
+        state = known.get(id)
+        if counts[id] > 1:
+            yield Refusal(operation, id, "the delta names it more than once; give it one operation")
+        elif operation == "add":
+            if state:
+                yield Refusal(
+                    operation, id, f"the id is taken; choose a new id, with supersedes=[{id!r}] to replace it"
+                )
+        elif state is None:
+            yield Refusal(operation, id, "there is no such state")
+        elif state.request != request:
+            yield Refusal(
+                operation, id, f"it is not of the current request; add a state with supersedes=[{id!r}]"
+            )
+
+
+def _check_references(delta: Delta, known: Known, refused: set[str]) -> Iterator[Refusal]:
+    after, removed = _after(delta, known), set(delta.remove)
+    for operation, state in _writes(delta):
+        missing = next((id for id in state.references() if id not in after and id not in removed), None)
+        if missing is None:
+            continue
+        if label_of(missing) == "Event":
+            yield Refusal(operation, state.id, f"{missing} is an event, not a state; put it in cites")
+        else:
+            why = "was refused" if missing in refused else "is not a state"
+            yield Refusal(operation, state.id, f"it refers to {missing!r}, which {why}")
+    referrers = {id: state.id for state in after.values() for id in state.references() if id in removed}
+    for id, referrer in referrers.items():
+        yield Refusal("remove", id, f"{referrer!r} refers to it; supersede it instead")
+
+
+def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
+    rewritten = {state.id: state.supersedes for state in delta.update} | {id: [] for id in delta.remove}
+    successors = {
+        id: state.superseded_by
+        for id, state in known.items()
+        if state.superseded_by and id in rewritten.get(state.superseded_by, [id])
+    }
+    for operation, state in _writes(delta):
+        taken = next((id for id in state.supersedes if successors.get(id, state.id) != state.id), None)
+        if taken is None:
+            successors |= dict.fromkeys(state.supersedes, state.id)
+            continue
+        current, seen = taken, set()
+        while current in successors and current not in seen:
+            seen.add(current)
+            current = successors[current]
+        reason = f"{taken!r} is already superseded; the current state is {current!r}, so supersede that"
+        yield Refusal(operation, state.id, reason, conflict=True)
+
+
+def _check_cycles(delta: Delta, known: Known) -> Iterator[Refusal]:
+    try:
+        TopologicalSorter(
+            {id: list(state.references()) for id, state in _after(delta, known).items()}
+        ).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        reason = f"its references form a cycle ({' → '.join(cycle[:12])})"
+        members = set(cycle)
+        yield from (
+            Refusal(operation, state.id, reason) for operation, state in _writes(delta) if state.id in members
+        )
+
+
+def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:
+    """The states that a valid delta writes, or whose successor it changes. Their status is not yet settled."""
+    changed: dict[str, StateNode] = {}
+
+    def set_successor(id: str, successor: str | None) -> None:
+        # A state can be missing only if the delta that added it was forgotten.
+        if state := changed.get(id) or known.get(id):
+            changed[id] = state.replace(superseded_by=successor)
+
+    for state in delta.add:
+        changed[state.id] = StateNode.model_construct(
+            **dict(state),
+            session=event.session,
+            request=event.request,
+            step=event.id,
+            seq=event.seq,
+            revised=event.seq,
+        )
+    for state in delta.update:
+        if state.id in known:
+            changed[state.id] = known[state.id].replace(**dict(state), revised=event.seq)
+    for id in [*(state.id for state in delta.update), *delta.remove]:
+        for predecessor in known[id].supersedes if id in known else ():
+            set_successor(predecessor, None)
+    for state in delta.written:
+        for predecessor in state.supersedes:
+            set_successor(predecessor, state.id)
+    for id in delta.remove:
+        changed.pop(id, None)
+    return changed

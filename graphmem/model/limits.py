@@ -1,0 +1,11 @@
+"""The stated limits on input. Past them comes a refusal, never a silent cut."""
+
+PAYLOAD_BYTES = 256 * 2**20
+FIELDS_CHARS = 16 * 2**20
+NESTING = 200
+NAME_CHARS = 512
+SUMMARY_CHARS = 2_000
+CONTENT_CHARS = 2**20
+QUOTE_CHARS = 100_000
+DELTA_OPERATIONS = 10_000
+STATE_REFERENCES = 10_000

@@ -1,0 +1,38 @@
+"""Grouping a session's events into requests, each with an intent and an outcome taken by rule."""
+
+from dataclasses import replace
+
+from graphmem.model.events import Event, Request
+from graphmem.model.ids import request_id
+from graphmem.model.text import one_line
+
+
+def advance(request: Request | None, event: Event) -> Request | None:
+    """The request that `event` belongs to, as it stands after it. `request` is the session's current one."""
+    by_a_person = event.kind == "message" and event.role == "user" and not event.injected
+    # Work that nobody asked for, as in a game's log, is a request too. A system prompt or a greeting is not.
+    unasked = request is None and event.kind not in ("message", "setting")
+    if by_a_person or unasked:
+        intent = "" if event.kind == "state_delta" else describe(event)
+        request = Request(
+            id=request_id(event.seq), session=event.session, seq=event.seq, last_seq=0, intent=intent
+        )
+    if request is None:
+        return None
+    request = replace(request, last_seq=event.seq, calls=request.calls + (event.kind == "tool_call"))
+    if event.is_content and event.preview and (event.kind == "tool_result" or _is_reply(event)):
+        request.outcome = describe(event)
+    return request
+
+
+def _is_reply(event: Event) -> bool:
+    return event.kind == "message" and event.role == "assistant"
+
+
+def describe(event: Event) -> str:
+    """An event in one line."""
+    if event.kind == "tool_call":
+        return one_line(f"{event.tool} {event.preview}")
+    if event.kind == "tool_result":
+        return one_line(f"{event.tool or 'a tool'} {'failed:' if event.error else '→'} {event.preview}")
+    return event.preview

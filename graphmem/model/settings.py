@@ -1,0 +1,76 @@
+"""The settings that shape a namespace's graph. They are plain data, and are logged."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from pydantic import field_validator
+
+from graphmem.model.patterns import compile_pattern
+from graphmem.model.states import Model
+
+
+class Thing(Model):
+    """How a call's arguments name something in the world.
+
+    The bare name of an argument is short for `Thing(kind=name, arguments=[name])`.
+    """
+
+    kind: str
+    """Tools that speak of the same thing give it the same kind. A `file` is compared as a path."""
+    arguments: list[str] = []
+    """The arguments that together name it. None are needed if there is only one, such as a cart."""
+    pattern: str | None = None
+    """Finds the names inside the arguments, as its first group. Free-text arguments are searched whole."""
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, value: str | None) -> str | None:
+        if value is not None:
+            compile_pattern(value)
+        return value
+
+
+class ToolRule(Model):
+    """What a tool's results mean for earlier results. The first rule that fits a call applies."""
+
+    tool: str
+    """The tool's name, or a glob such as `ACTION*`."""
+    when: dict[str, str] = {}
+    """The rule fits only calls whose arguments have these values."""
+    named_by: list[str] | None = None
+    """Calls that agree in these arguments ask the same question. By default they must agree in all."""
+    reads: list[Thing] = []
+    changes: list[Thing] = []
+    action: bool = False
+    """Its results supersede nothing, as with a move in a game."""
+    errors_are_results: bool = False
+    """A failure is an answer, as with a test run."""
+
+    @field_validator("reads", "changes", mode="before")
+    @classmethod
+    def _takes_argument_names(cls, value: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            return value
+        return [Thing(kind=each, arguments=[each]) if isinstance(each, str) else each for each in value]
+
+
+class Settings(Model):
+    """All the settings of a namespace."""
+
+    tool_rules: list[ToolRule] = []
+    """Tried before the built-in rules for coding agents."""
+    entity_patterns: list[str] = []
+    """Regular expressions for identifiers that the built-in rule misses."""
+
+    @field_validator("entity_patterns")
+    @classmethod
+    def _compile(cls, value: list[str]) -> list[str]:
+        for pattern in value:
+            compile_pattern(pattern)
+        return value
+
+
+@lru_cache(maxsize=64)
+def settings_from(text: str) -> Settings:
+    return Settings(**json.loads(text))

@@ -1,0 +1,86 @@
+"""Text to search terms. It is done here, not by each store's engine, so that both index the same words."""
+
+import re
+import string
+import threading
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import Stemmer
+
+from graphmem.model.text import Payload, encode
+
+_PASSAGE_LENGTH = 2_000
+_LONGEST_TERM = 64
+_CACHED_WORDS = 200_000
+
+_KEPT = set(f"{string.ascii_letters}{string.digits}_".encode()) | set(range(128, 256))
+_PUNCTUATION_TO_SPACE = bytes(byte if byte in _KEPT else 32 for byte in range(256))
+_JSON_ESCAPE = re.compile(rb"\\[nrt]")
+_CJK = "\u1100-\u11ff\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+_RUN = re.compile(rf"(?P<cjk>[{_CJK}]+)|(?:(?![{_CJK}])[\w\u0900-\u0dff])+")
+_PART_BOUNDARY = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+class Passage(NamedTuple):
+    """A span of a payload, with its terms joined by spaces."""
+
+    start: int
+    end: int
+    terms: str
+
+
+class _Analyzer(dict[bytes, str]):
+    """The terms of each word. Words repeat, so nearly all the work is a look-up."""
+
+    def __init__(self) -> None:
+        self._stemmer = Stemmer.Stemmer("english", 0)
+        self._stemming = threading.Lock()
+
+    def __missing__(self, word: bytes) -> str:
+        found: list[str] = []
+        for run in _RUN.finditer(unicodedata.normalize("NFKC", word.decode("utf-8", "replace"))):
+            text = run.group()
+            if run.lastgroup == "cjk":
+                found += [*text, *(text[index : index + 2] for index in range(len(text) - 1))]
+            elif len(text) <= _LONGEST_TERM:
+                parts = [part for part in _PART_BOUNDARY.split(text) if part]
+                found += map(self._stem, ["".join(parts), *parts] if len(parts) > 1 else parts)
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        joined = " ".join(found)
+        if len(word) <= 4 * _LONGEST_TERM:
+            self[word] = joined
+        return joined
+
+    def _stem(self, word: str) -> str:
+        word = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
+        with self._stemming:
+            return str(self._stemmer.stemWord(word))
+
+
+_ANALYZER = _Analyzer()
+
+
+def terms(payload: Payload) -> str:
+    """Stems, identifiers both whole and in parts, and CJK characters alone and in pairs; joined by spaces."""
+    words = _JSON_ESCAPE.sub(b" ", encode(payload)).translate(_PUNCTUATION_TO_SPACE).split()
+    return " ".join(filter(None, map(_ANALYZER.__getitem__, words)))
+
+
+def passages(payload: Payload) -> Iterator[Passage]:
+    """A payload in pieces that end at a line or a word where they can. Bytes that are not text have none."""
+    if isinstance(payload, bytes) and b"\0" in payload[:1024]:
+        return
+    text = payload if isinstance(payload, str) else payload.decode("latin-1")
+    start = 0
+    while start < len(text):
+        end = start + _PASSAGE_LENGTH
+        if end < len(text):
+            breaks = (text.rfind(mark, start + _PASSAGE_LENGTH // 2, end) for mark in ("\n", ". ", " ", ","))
+            end = next((position + 1 for position in breaks if position >= 0), end)
+        if found := terms(payload[start:end]):
+            yield Passage(start, min(end, len(text)), found)
+        start = end

@@ -1,0 +1,144 @@
+"""The questions that a memory answers, now or as of any step."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, Unpack
+
+from graphmem.evidence import trace
+from graphmem.evidence.subgraph import Subgraph
+from graphmem.log.past import Moment, PastView
+from graphmem.log.selection import Filters, Names, Selection, names
+from graphmem.log.view import View
+from graphmem.model.events import Event, Request, SessionInfo
+from graphmem.model.settings import Settings
+from graphmem.model.states import STATUSES, StateFilter, StateNode
+from graphmem.model.text import Payload
+from graphmem.search.grep import Matches, grep
+from graphmem.search.ranking import Hits, search
+
+
+class MemoryView:
+    """A read-only memory. `Memory.as_of` gives one of the past."""
+
+    def __init__(self, view: View) -> None:
+        self._bound_view = view
+
+    @property
+    def _view(self) -> View:
+        return self._bound_view
+
+    @property
+    def name(self) -> str:
+        """The namespace."""
+        return self._bound_view.namespace
+
+    @property
+    def seq(self) -> int:
+        """The last step of the log, or 0 if it is empty."""
+        return self._view.seq()
+
+    @property
+    def settings(self) -> Settings:
+        return self._view.settings()
+
+    def as_of(self, moment: Moment) -> "MemoryView":
+        """What was known at a `seq`, at an event (by id), or at a time of recording."""
+        return MemoryView(PastView(self._view, moment))
+
+    def get(self, id: str) -> Any:
+        """The `StateNode`, `Event`, `Request` or `Entity` with this id."""
+        view = self._view
+        return view.whole_nodes([view.get(id)])[0]
+
+    def read(self, id: str) -> Payload:
+        """An event's whole payload, as the text or bytes that went in."""
+        view = self._view
+        return view.payload(view.event(id))
+
+    def events(
+        self, *, newest_first: bool = False, limit: int | None = None, **filters: Unpack[Filters]
+    ) -> Iterator[Event]:
+        """The events that pass the filters, in log order."""
+        view = self._view
+        pages = Selection.of(filters).pages(view, newest_first=newest_first)
+        return islice(chain.from_iterable(map(view.whole, pages)), limit)
+
+    def states(
+        self,
+        *,
+        session: str | None = None,
+        type: Names | None = None,
+        status: Names | None = ("current", "stale"),
+    ) -> Iterator[StateNode]:
+        """The states in log order. Superseded ones are left out unless `status` names them or is None."""
+        where = StateFilter(
+            session=session, types=names("type", type), statuses=names("status", status, STATUSES)
+        )
+        return iter(self._view.states(where))
+
+    def stale(self) -> list[StateNode]:
+        """The states whose ground has moved, each with its `cause`."""
+        return list(self.states(status="stale"))
+
+    def sessions(self) -> list[SessionInfo]:
+        """The sessions in log order."""
+        return [session for session in self._view.sessions() if session.events]
+
+    def requests(self, *, session: str | None = None) -> list[Request]:
+        """The requests in log order, each with its intent and outcome."""
+        view = self._view
+        return view.requests(view.seq(), session=session)[::-1]
+
+    def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Subgraph:
+        """What a state, a result or a call rests on, down to spans of raw output. At most `limit` nodes."""
+        return trace.walk(self._view, id, trace.GROUNDS, "out", depth=depth, limit=limit)
+
+    def impact(self, id: str, *, depth: int | None = None, limit: int = 200) -> Subgraph:
+        """What rests on a state or an event. At most `limit` nodes."""
+        return trace.walk(self._view, id, trace.GROUNDS, "in", depth=depth, limit=limit)
+
+    def history(self, id: str) -> list[Any]:
+        """The supersession chain through a state or a result, oldest first."""
+        return trace.history(self._view, id)
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        literal: bool = False,
+        ignore_case: bool = False,
+        context: int = 0,
+        limit: int | None = 1_000,
+        timeout: float | None = 30,
+        **filters: Unpack[Filters],
+    ) -> Matches:
+        """Matches of an RE2 pattern in every byte of the log, in log order, with `context` lines around each.
+
+        If `limit` or `timeout` ends the scan early, the result's `partial` says so.
+        """
+        selection = Selection.of(filters)
+        return grep(
+            self._view,
+            pattern,
+            selection,
+            literal=literal,
+            ignore_case=ignore_case,
+            context=context,
+            limit=limit,
+            timeout=timeout,
+        )
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        type: Names | None = None,
+        status: Names | None = None,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """The states and events that best match the query, best first."""
+        selection = Selection.of(filters)
+        return search(
+            self._view, query, limit, selection, names("type", type), names("status", status, STATUSES)
+        )

@@ -1,0 +1,172 @@
+"""A session: where an agent writes its history and its state, and asks what it should see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from graphmem.context.disclosure import Disclosure, Disclosures, disclose
+from graphmem.context.render import Context, context
+from graphmem.log.admission import Proposal, StateLike
+from graphmem.log.selection import Time
+from graphmem.log.writer import Log
+from graphmem.model.errors import InputError
+from graphmem.model.events import Draft, Event, Kind
+from graphmem.model.states import DeltaResult
+from graphmem.model.text import fingerprint, to_json, to_payload, to_time
+
+
+Fields = Mapping[str, Any]
+
+
+class Session:
+    """Each write is durable when it returns. One that is given a `key` is logged once, however often it is tried."""
+
+    def __init__(
+        self, log: Log, id: str, disclosures: Disclosures, *, isolated: bool, parent: str | None
+    ) -> None:
+        """Use `Memory.session`."""
+        self.id = id
+        self._log = log
+        self._disclosures = disclosures
+        self._isolated = isolated
+        self._parent = parent
+
+    def __repr__(self) -> str:
+        return f"<Session {self.id!r}>"
+
+    def message(
+        self,
+        role: str,
+        text: Any,
+        *,
+        name: str | None = None,
+        at: Time | None = None,
+        fields: Fields | None = None,
+        injected: bool = False,
+        key: str | None = None,
+    ) -> Event:
+        """Log a message. A user's message begins a request, unless the host `injected` it."""
+        return self._append(
+            self._draft("message", text, at, fields, key, role=role, name=name, injected=injected)
+        )
+
+    def reasoning(
+        self, text: str, *, at: Time | None = None, fields: Fields | None = None, key: str | None = None
+    ) -> Event:
+        """Log the model's thinking."""
+        return self._append(self._draft("reasoning", text, at, fields, key, role="assistant"))
+
+    def tool(
+        self,
+        name: str,
+        arguments: Any,
+        output: Any,
+        *,
+        error: bool = False,
+        fields: Fields | None = None,
+        at: Time | None = None,
+        key: str | None = None,
+    ) -> Event:
+        """Log a call and its result together, and give the result. The output is text, bytes or JSON data."""
+        call = self._call(name, arguments, at, None, key)
+        return self._append(
+            call, self._draft("tool_result", output, at, fields, key, role="tool", call=call.key, error=error)
+        )
+
+    def call(
+        self,
+        name: str,
+        arguments: Any,
+        *,
+        fields: Fields | None = None,
+        at: Time | None = None,
+        key: str | None = None,
+    ) -> Event:
+        """Log a call whose result is still to come."""
+        return self._append(self._call(name, arguments, at, fields, key))
+
+    def result(
+        self,
+        call: Event | str,
+        output: Any,
+        *,
+        error: bool = False,
+        fields: Fields | None = None,
+        at: Time | None = None,
+        key: str | None = None,
+    ) -> Event:
+        """Log the result of a call, given as its event or its id."""
+        id = self._log.view().event(call).id if isinstance(call, str) else call.key
+        return self._append(
+            self._draft("tool_result", output, at, fields, key, role="tool", call=id, error=error)
+        )
+
+    def update(
+        self,
+        add: Sequence[StateLike] = (),
+        update: Sequence[StateLike] = (),
+        remove: Sequence[str] = (),
+        *,
+        partial: bool = False,
+        key: str | None = None,
+    ) -> DeltaResult:
+        """Change state by one delta. An update changes the fields that it gives, and keeps the rest.
+
+        The delta is all or nothing, and raises `DeltaError`. With `partial`, as for a delta that a model
+        wrote, the valid operations commit and the rest come back as `refused`, each with its reason.
+        """
+        draft = self._draft("state_delta", "", None, None, key)
+        return self._log.update(draft, Proposal(add, update, remove), partial=partial)
+
+    def context(self, budget: int = 4_000, *, count_tokens: Callable[[str], int] | None = None) -> Context:
+        """What the model should see now, in at most `budget` tokens: active state, warnings and the index."""
+        return context(self._log.view(), self.id, self._disclosures, budget=budget, count_tokens=count_tokens)
+
+    def disclose(
+        self,
+        id: str,
+        *,
+        level: int | None = None,
+        page: int | None = None,
+        budget: int = 2_000,
+        count_tokens: Callable[[str], int] | None = None,
+    ) -> Disclosure:
+        """Show one step more of a node than this request has seen so far, or the `level` and `page` given."""
+        view = self._log.view()
+        return disclose(
+            view,
+            self.id,
+            self._disclosures,
+            id,
+            level=level,
+            page=page,
+            budget=budget,
+            count_tokens=count_tokens,
+        )
+
+    def _call(
+        self, name: str, arguments: Any, at: Time | None, fields: Fields | None, key: str | None
+    ) -> Draft:
+        if not name:
+            raise InputError("a call needs the name of its tool")
+        payload = arguments if isinstance(arguments, str) else to_json({} if arguments is None else arguments)
+        return self._draft("tool_call", payload, at, fields, key, role="assistant", tool=name)
+
+    def _draft(
+        self, kind: Kind, data: Any, at: Time | None, fields: Fields | None, key: str | None, **rest: Any
+    ) -> Draft:
+        draft = Draft(
+            session=self.id,
+            kind=kind,
+            payload=to_payload(data),
+            at=None if at is None else to_time(at),
+            fields=dict(fields) if isinstance(fields, Mapping) else fields or {},
+            isolated=self._isolated,
+            parent=self._parent,
+            **rest,
+        )
+        if key is not None:
+            draft.key = fingerprint(self.id, kind, str(key))
+        return draft
+
+    def _append(self, *drafts: Draft) -> Event:
+        return self._log.append(drafts)[-1][0]

@@ -1,0 +1,93 @@
+"""Raw payloads: compressed, named by their SHA-256, and checked against it on every read."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Protocol
+
+import zstandard
+
+from graphmem.model.errors import StoreError
+from graphmem.model.text import fingerprint
+
+INLINE_BYTES = 64 * 1024
+"""A packed blob up to this size lives in the database, which spares a disk sync."""
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def pack(data: bytes) -> bytes:
+    return zstandard.compress(data, 3)
+
+
+def unpack(packed: bytes, digest: str) -> bytes:
+    try:
+        data = zstandard.decompress(packed)
+    except (zstandard.ZstdError, MemoryError):
+        data = None
+    if data is None or digest_of(data) != digest:
+        raise StoreError(f"blob {digest} is damaged: it does not match its hash. Restore it from a backup")
+    return data
+
+
+class Blobs(Protocol):
+    """Large packed blobs. Namespaces share none, so each can be forgotten alone."""
+
+    def put(self, namespace: str, digest: str, packed: bytes) -> None:
+        """Return only once the blob is durable."""
+
+    def get(self, namespace: str, digest: str) -> bytes: ...
+
+
+class FolderBlobs:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def _path(self, namespace: str, digest: str) -> Path:
+        return self._folder / fingerprint(namespace) / f"{digest}.zst"
+
+    def put(self, namespace: str, digest: str, packed: bytes) -> None:
+        path = self._path(namespace, digest)
+        try:
+            for folder in (self._folder, path.parent):
+                if not folder.is_dir():
+                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    _sync_folder(folder.parent)
+            write_durably(path, packed)
+        except OSError as error:
+            raise StoreError(f"cannot write a blob in {self._folder}: {error.strerror}") from error
+
+    def get(self, namespace: str, digest: str) -> bytes:
+        try:
+            return self._path(namespace, digest).read_bytes()
+        except OSError as error:
+            raise StoreError(
+                f"cannot read blob {digest} in {self._folder}: {error.strerror}. "
+                "This memory keeps its large payloads there, so every client needs that folder"
+            ) from error
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    """After a crash the file is whole or absent. Only its owner can read it."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=".tmp")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,232 @@
+"""Reading one namespace from SQLite."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from graphmem.model.events import Event, EventFilter, Request, SessionInfo
+from graphmem.model.graph import Edge, EdgeType
+from graphmem.model.ids import ENTITY_PREFIX, event_id, label_of, seq_of
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.stores import properties
+from graphmem.stores.embedded import rows
+from graphmem.stores.embedded.rows import EVENT_COLUMNS, STATE_COLUMNS, conditions, listed
+from graphmem.stores.embedded.schema import PASSAGE_BITS
+from graphmem.stores.protocol import Direction, Head, Scored
+
+_NO_BOUND = 2**63 - 1
+_PARAMETERS = 500
+_EDGE_NAMES = ("type", "source", "target", "seq", "start", "end", "argument", "echo")
+
+
+class EmbeddedReader:
+    def __init__(
+        self, connect: Callable[[], AbstractContextManager[sqlite3.Connection]], namespace: str
+    ) -> None:
+        self._connect = connect
+        self._namespace = namespace
+        self._ns: int | None = None
+
+    def _all(self, sql: str, **parameters: Any) -> list[Any]:
+        """Run a query with `:ns` bound. A namespace that has no number yet has no rows."""
+        with self._connect() as connection:
+            if self._ns is None:
+                found = connection.execute(
+                    "SELECT ns FROM namespaces WHERE name = ?", [self._namespace]
+                ).fetchone()
+                self._ns = found and found[0]
+            return connection.execute(sql, parameters | {"ns": self._ns}).fetchall()
+
+    def _among(self, sql: str, hexes: Sequence[str]) -> list[Any]:
+        """Run a query whose `{}` lists binary values, which JSON cannot carry."""
+        found: list[Any] = []
+        for start in range(0, len(hexes), _PARAMETERS):
+            values = {
+                f"v{n}": bytes.fromhex(value) for n, value in enumerate(hexes[start : start + _PARAMETERS])
+            }
+            found += self._all(sql.format(", ".join(f":{name}" for name in values)), **values)
+        return found
+
+    def head(self) -> Head:
+        for seq, time, settings, epoch in self._all(
+            "SELECT seq, recorded_at, settings, epoch FROM namespaces WHERE ns = :ns"
+        ):
+            return Head(seq, properties.time_from(time), properties.unescape(settings), epoch)
+        return Head()
+
+    def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:
+        sql, parameters = conditions(where)
+        order = "DESC" if newest_first else "ASC"
+        query = (
+            f"SELECT {EVENT_COLUMNS} FROM events e WHERE e.ns = :ns {sql} ORDER BY e.seq {order} LIMIT :limit"
+        )
+        return [*map(rows.event_from, self._all(query, limit=limit, **parameters))]
+
+    def events_by_key(self, keys: Sequence[str]) -> dict[str, Event]:
+        found = self._among(
+            f"SELECT {EVENT_COLUMNS} FROM events e WHERE e.ns = :ns AND e.key IN ({{}})", keys
+        )
+        return {event.key: event for event in map(rows.event_from, found)}
+
+    def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
+        chosen = "" if ids is None else "AND id IN (SELECT value FROM json_each(:ids))"
+        query = f"SELECT {rows.SESSION_COLUMNS} FROM sessions WHERE ns = :ns {chosen} ORDER BY seq, +id"
+        found = self._all(query, ids=listed(ids or ()))
+        return [
+            properties.session_from(dict(zip(properties.SESSION_PROPERTIES, row, strict=True)))
+            for row in found
+        ]
+
+    def requests(
+        self,
+        limit: int,
+        *,
+        ids: Sequence[str] | None = None,
+        session: str | None = None,
+        last: int | None = None,
+    ) -> list[Request]:
+        query = f"""
+            SELECT {rows.REQUEST_COLUMNS} FROM requests {"" if session is None else "INDEXED BY requests_by_session"}
+            WHERE ns = :ns AND seq <= :last {"" if session is None else "AND session = :session"}
+            {"" if ids is None else "AND seq IN (SELECT CAST(substr(value, 4) AS INTEGER) FROM json_each(:ids))"}
+            ORDER BY seq DESC LIMIT :limit"""
+        found = self._all(
+            query, ids=listed(ids or ()), session=properties.escape(session), last=_bound(last), limit=limit
+        )
+        return [
+            properties.request_from(dict(zip(properties.REQUEST_PROPERTIES, row, strict=True)))
+            for row in found
+        ]
+
+    def states(
+        self, where: StateFilter, limit: int | None = None, *, newest_first: bool = False
+    ) -> list[StateNode]:
+        sql, parameters = conditions(where)
+        order = "DESC" if newest_first else "ASC"
+        query = f"""
+            SELECT {STATE_COLUMNS} FROM states s {_state_index(where)} WHERE s.ns = :ns {sql}
+            ORDER BY s.seq {order}, s.id {order} LIMIT :limit"""
+        return [*map(rows.state_from, self._all(query, limit=_bound(limit), **parameters))]
+
+    def count_states(self, where: StateFilter) -> int:
+        sql, parameters = conditions(where)
+        return int(self._all(f"SELECT count(*) FROM states s WHERE s.ns = :ns {sql}", **parameters)[0][0])
+
+    def edges(
+        self,
+        ids: Sequence[str],
+        types: Sequence[EdgeType],
+        direction: Direction,
+        limit: int,
+        last: int | None = None,
+    ) -> list[Edge]:
+        near, index = ("source", "edges_out") if direction == "out" else ("target", "edges_in")
+        query = f"""
+            SELECT type, source, target, seq, start, "end", argument, echo FROM edges INDEXED BY {index}
+            WHERE ns = :ns AND {near} IN (SELECT value FROM json_each(:ids))
+                AND type IN (SELECT value FROM json_each(:types)) AND seq <= :last
+            ORDER BY seq DESC, source, type, target, start, "end", argument LIMIT :limit"""
+        found = self._all(query, ids=listed(ids), types=listed(types), last=_bound(last), limit=limit)
+        edges = [properties.edge_from(dict(zip(_EDGE_NAMES, row, strict=True))) for row in found]
+        if "MENTIONS" in types:
+            edges = sorted(edges + self._mention_edges(ids, direction, limit, last), key=Edge.order)[:limit]
+        return edges
+
+    def _mention_edges(
+        self, ids: Sequence[str], direction: Direction, limit: int, last: int | None
+    ) -> list[Edge]:
+        near: list[Any]
+        if direction == "out":
+            near = [seq_of(id) for id in ids if label_of(id) == "Event"]
+            tables = "mentions m CROSS JOIN entities n USING (entity) WHERE m.ns = :ns AND m.seq"
+        else:
+            near = [id.removeprefix(ENTITY_PREFIX) for id in ids if label_of(id) == "Entity"]
+            tables = "entities n CROSS JOIN mentions m INDEXED BY mentions_in USING (entity) WHERE n.ns = :ns AND n.name"
+        query = f"""
+            SELECT m.seq, n.name FROM {tables} IN (SELECT value FROM json_each(:near)) AND m.seq <= :last
+            ORDER BY m.seq DESC, n.name LIMIT :limit"""
+        found = self._all(query, near=listed(near), last=_bound(last), limit=limit)
+        return [
+            Edge("MENTIONS", event_id(seq), ENTITY_PREFIX + properties.unescape(name), seq)
+            for seq, name in found
+        ]
+
+    def dependents(self, ids: Sequence[str]) -> list[StateNode]:
+        query = f"""
+            WITH RECURSIVE below (id) AS (
+                SELECT source FROM edges INDEXED BY edges_in
+                WHERE ns = :ns AND target IN (SELECT value FROM json_each(:ids)) AND type = 'DERIVED_FROM'
+                UNION
+                SELECT source FROM below CROSS JOIN edges INDEXED BY edges_in
+                WHERE ns = :ns AND target = below.id AND type = 'DERIVED_FROM'
+            )
+            SELECT {STATE_COLUMNS} FROM below CROSS JOIN states s WHERE s.ns = :ns AND s.id = below.id"""
+        return [*map(rows.state_from, self._all(query, ids=listed(ids)))]
+
+    def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
+        found = self._among("SELECT sha256, packed FROM blobs WHERE ns = :ns AND sha256 IN ({})", digests)
+        return {digest.hex(): packed for digest, packed in found}
+
+    def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
+        query = f"""
+            SELECT j.value, {EVENT_COLUMNS} FROM json_each(:topics) j CROSS JOIN events e WHERE e.ns = :ns
+            AND e.seq = (SELECT max(seq) FROM touches WHERE ns = :ns AND thing = j.value AND seq <= :last)"""
+        return {
+            row[0]: rows.event_from(row[1:])
+            for row in self._all(query, topics=listed(topics), last=_bound(last))
+        }
+
+    def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+        query = f"""
+            SELECT t.thing, {EVENT_COLUMNS} FROM touches t CROSS JOIN events e USING (ns, seq)
+            WHERE t.ns = :ns AND t.thing IN (SELECT value FROM json_each(:things)) AND t.seq <= :last ORDER BY t.seq"""
+        found: dict[str, list[Event]] = {}
+        for row in self._all(query, things=listed(things), last=_bound(last)):
+            found.setdefault(row[0], []).append(rows.event_from(row[1:]))
+        return found
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> list[Scored]:
+        sql, parameters = conditions(where)
+        query = f"""
+            SELECT (
+                SELECT e.seq FROM events e INDEXED BY events_by_payload
+                WHERE e.ns = :ns AND e.sha256 = p.sha256 AND NOT e.recalled {sql} ORDER BY e.seq DESC LIMIT 1
+            ) AS event, m.score, p.start, p."end"
+            FROM (
+                SELECT rowid, -bm25(passage_terms) AS score FROM passage_terms
+                WHERE passage_terms MATCH :terms AND rowid >= :ns << {PASSAGE_BITS} AND rowid < (:ns + 1) << {PASSAGE_BITS}
+                ORDER BY score DESC, rowid DESC LIMIT -1
+            ) m CROSS JOIN passages p ON p.passage = m.rowid
+            WHERE event IS NOT NULL LIMIT :limit"""
+        found = self._all(query, terms=_any_of(terms), limit=limit, **parameters)
+        return [Scored(event_id(seq), score, start, end) for seq, score, start, end in found]
+
+    def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
+        sql, parameters = conditions(where)
+        query = f"""
+            SELECT s.id, -bm25(state_terms) AS score FROM state_terms CROSS JOIN states s ON s.number = state_terms.rowid
+            WHERE state_terms MATCH :terms AND s.ns = :ns {sql} ORDER BY score DESC, s.seq DESC LIMIT :limit"""
+        return [Scored(*row) for row in self._all(query, terms=_any_of(terms), limit=limit, **parameters)]
+
+
+def _bound(last: int | None) -> int:
+    return _NO_BOUND if last is None else min(last, _NO_BOUND)
+
+
+def _state_index(where: StateFilter) -> str:
+    """Left alone, SQLite walks every state in order to spare itself the sorting of a few."""
+    if where.ids is not None:
+        return "INDEXED BY states_by_id"
+    if where.request is not None:
+        return "INDEXED BY states_by_request"
+    return (
+        "INDEXED BY states_by_status"
+        if where.statuses is not None and "current" not in where.statuses
+        else ""
+    )
+
+
+def _any_of(terms: Sequence[str]) -> str:
+    """Terms hold no quotes, and a quoted one is never query syntax."""
+    return " OR ".join(f'"{term}"' for term in terms)

@@ -1,0 +1,71 @@
+"""Between the SQLite tables and the model: columns, and filters as SQL."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.ids import event_id
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.stores import properties
+from graphmem.stores.properties import STATE_PROPERTIES, Properties
+
+EVENT_NAMES = tuple(name for name in properties.EVENT_PROPERTIES if name != "id")
+EVENT_COLUMNS = ", ".join(f"e.{name}" for name in EVENT_NAMES)
+STATE_COLUMNS = ", ".join(f"s.{name}" for name in STATE_PROPERTIES)
+SESSION_COLUMNS = ", ".join(properties.SESSION_PROPERTIES)
+REQUEST_COLUMNS = ", ".join(properties.REQUEST_PROPERTIES)
+
+_EVENT_CONDITIONS = {
+    "seqs": "e.seq IN (SELECT value FROM json_each(:seqs))",
+    "session": "e.session = :session",
+    "kinds": "e.kind IN (SELECT value FROM json_each(:kinds))",
+    "tools": "e.tool IN (SELECT value FROM json_each(:tools))",
+    "role": "e.role = :role",
+    "first": "e.seq >= :first",
+    "last": "e.seq <= :last",
+    "since": "coalesce(e.at, e.recorded_at) >= :since",
+    "until": "coalesce(e.at, e.recorded_at) <= :until",
+}
+_STATE_CONDITIONS = {
+    "ids": "s.id IN (SELECT value FROM json_each(:ids))",
+    "session": "s.session = :session",
+    "request": "s.request = :request",
+    "types": "s.type IN (SELECT value FROM json_each(:types))",
+    "statuses": "s.status IN (SELECT value FROM json_each(:statuses))",
+}
+
+
+def listed(values: Iterable[Any]) -> str:
+    """Many values as one parameter, to be read with `json_each`."""
+    return json.dumps(properties.parameter(list(values)), ensure_ascii=False)
+
+
+def conditions(where: EventFilter | StateFilter) -> tuple[str, Properties]:
+    """SQL to follow a WHERE clause on `events e` or `states s`, and its parameters."""
+    table = _EVENT_CONDITIONS if isinstance(where, EventFilter) else _STATE_CONDITIONS
+    given = {name: value for name, value in properties.filter_parameters(where).items() if value is not None}
+    sql = "".join(f" AND {table[name]}" for name in given)
+    if given.get("kinds") == ["state_delta"]:
+        sql += (
+            " AND e.kind = 'state_delta'"  # A partial index serves only a query that repeats its condition.
+        )
+    return sql, {
+        name: json.dumps(value) if isinstance(value, list) else value for name, value in given.items()
+    }
+
+
+def event_row(event: Event) -> Properties:
+    row = properties.event_properties(event)
+    row["key"], row["sha256"] = bytes.fromhex(event.key), bytes.fromhex(event.sha256)
+    return row
+
+
+def event_from(values: Sequence[Any]) -> Event:
+    row = dict(zip(EVENT_NAMES, values, strict=True))
+    row["id"], row["key"], row["sha256"] = event_id(row["seq"]), row["key"].hex(), row["sha256"].hex()
+    return properties.event_from(row)
+
+
+def state_from(values: Sequence[Any]) -> StateNode:
+    return properties.state_from(dict(zip(STATE_PROPERTIES, values, strict=True)))

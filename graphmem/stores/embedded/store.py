@@ -1,0 +1,40 @@
+"""The embedded store: a SQLite file and a folder of large blobs."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from graphmem.stores.blobs import Blobs, FolderBlobs
+from graphmem.stores.embedded.database import Database
+from graphmem.stores.embedded.reader import EmbeddedReader
+from graphmem.stores.embedded.transaction import EmbeddedTransaction
+from graphmem.stores.protocol import Reader, Transaction
+
+T = TypeVar("T")
+
+
+class EmbeddedStore:
+    def __init__(self, folder: Path, *, create: bool) -> None:
+        self._database = Database(folder, create=create)
+        self.blobs: Blobs = FolderBlobs(folder / "blobs")
+
+    def namespaces(self) -> list[str]:
+        with self._database.connection() as connection:
+            return [name for (name,) in connection.execute("SELECT name FROM namespaces ORDER BY name")]
+
+    def reader(self, namespace: str) -> Reader:
+        return EmbeddedReader(self._database.connection, namespace)
+
+    def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
+        with self._database.transaction() as connection:
+            return work(EmbeddedTransaction(connection, namespace))
+
+    def cypher(
+        self, namespace: str, query: str, params: Mapping[str, Any], *, timeout: float, max_rows: int
+    ) -> list[dict[str, Any]]:
+        from graphmem.stores.embedded.cypher import run_cypher
+
+        return run_cypher(self._database, namespace, query, params, timeout=timeout, max_rows=max_rows)
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,175 @@
+"""Writing one namespace to SQLite, inside an open transaction."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from graphmem.model.events import Event
+from graphmem.model.graph import Edge
+from graphmem.model.ids import ENTITY_PREFIX, label_of
+from graphmem.model.states import StateNode
+from graphmem.stores import properties
+from graphmem.stores.embedded import rows
+from graphmem.stores.embedded.reader import EmbeddedReader
+from graphmem.stores.embedded.rows import EVENT_COLUMNS, STATE_COLUMNS, listed
+from graphmem.stores.embedded.schema import PASSAGE_BITS
+from graphmem.stores.properties import escape
+from graphmem.stores.protocol import Changes, Head, Survey
+
+
+def _insert(table: str, names: Sequence[str], verb: str = "INSERT") -> str:
+    return f"{verb} INTO {table} (ns, {', '.join(names)}) VALUES (:ns, {', '.join(f':{name}' for name in names)})"
+
+
+_STATE_NAMES = (*properties.STATE_PROPERTIES, "touched")
+_PUT_EVENT = _insert("events", rows.EVENT_NAMES)
+_PUT_SESSION = _insert("sessions", properties.SESSION_PROPERTIES, "REPLACE")
+_PUT_REQUEST = _insert("requests", properties.REQUEST_PROPERTIES, "REPLACE")
+_PUT_STATE = _insert("states", _STATE_NAMES) + " ON CONFLICT (ns, id) DO UPDATE SET "
+_PUT_STATE += ", ".join(f"{name} = excluded.{name}" for name in _STATE_NAMES)
+
+
+class EmbeddedTransaction(EmbeddedReader):
+    def __init__(self, connection: sqlite3.Connection, namespace: str) -> None:
+        super().__init__(lambda: nullcontext(connection), namespace)
+        self._connection = connection
+        self._head = super().head()
+
+    def head(self) -> Head:
+        return self._head
+
+    def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey:
+        found = self.sessions(sessions)
+        current = [session.request for session in found if session.request]
+        blobs = self._among("SELECT sha256, indexed FROM blobs WHERE ns = :ns AND sha256 IN ({})", digests)
+        return Survey(
+            sessions={session.id: session for session in found},
+            requests={request.session: request for request in self.requests(len(current), ids=current)},
+            events=self.events_by_key(keys),
+            blobs={digest.hex(): bool(indexed) for digest, indexed in blobs},
+        )
+
+    def watchers(self, things: Sequence[str]) -> list[StateNode]:
+        query = f"""
+            SELECT {STATE_COLUMNS} FROM states s INDEXED BY states_by_id WHERE s.ns = :ns AND s.id IN (
+                SELECT w.state FROM json_each(:things) j CROSS JOIN watches w WHERE w.ns = :ns AND w.thing = j.value
+            )"""
+        return [*map(rows.state_from, self._all(query, things=listed(things)))]
+
+    def mentions(self, entities: Sequence[str], session: str, limit: int) -> dict[str, list[Event]]:
+        query = f"""
+            SELECT {EVENT_COLUMNS} FROM mentions m INDEXED BY mentions_in CROSS JOIN events e USING (ns, seq)
+            WHERE m.entity = :entity AND {{}}
+                AND (e.kind = 'tool_result' OR e.kind = 'message' AND e.role IS NOT 'assistant')
+            ORDER BY m.seq DESC LIMIT :limit"""
+        own = "m.seq >= (SELECT seq FROM sessions WHERE ns = :ns AND id = :session) AND e.session = :session"
+        known = "SELECT entity, name FROM entities WHERE ns = :ns AND name IN (SELECT value FROM json_each(:names))"
+        found: dict[str, list[Event]] = {}
+        for entity, name in self._all(known, names=listed(entities)):
+            events = found[properties.unescape(name)] = []
+            for whose in (own, "e.session != :session AND NOT e.isolated"):
+                more = self._all(
+                    query.format(whose), entity=entity, session=session, limit=limit - len(events)
+                )
+                events += map(rows.event_from, more)
+        return found
+
+    def apply(self, changes: Changes) -> None:
+        self._put_head(changes.head)
+        self._each(_PUT_EVENT, map(rows.event_row, changes.events))
+        self._each(_PUT_SESSION, map(properties.session_properties, changes.sessions))
+        self._each(_PUT_REQUEST, map(properties.request_properties, changes.requests.values()))
+        self._put_payloads(changes)
+        if changes.states or changes.removed:
+            self._put_states(changes)
+        self._put_edges(changes.edges)
+        self._many("INSERT INTO touches VALUES (?, ?, ?)", changes.touches)
+
+    def _each(self, sql: str, records: Iterable[Mapping[str, Any]]) -> None:
+        self._connection.executemany(sql, ({**record, "ns": self._ns} for record in records))
+
+    def _many(self, sql: str, records: Iterable[Sequence[Any]]) -> None:
+        """The namespace's number is the first parameter."""
+        self._connection.executemany(sql, ((self._ns, *record) for record in records))
+
+    def _put_head(self, head: Head) -> None:
+        if self._ns is None:
+            self._ns = self._connection.execute(
+                "INSERT INTO namespaces (name) VALUES (?)", [self._namespace]
+            ).lastrowid
+        values = (head.seq, properties.time_text(head.recorded_at), escape(head.settings), head.epoch)
+        self._many(
+            "UPDATE namespaces SET seq = ?2, recorded_at = ?3, settings = ?4, epoch = ?5 WHERE ns = ?1",
+            [values],
+        )
+        self._head = head
+
+    def _put_payloads(self, changes: Changes) -> None:
+        self._many(
+            "INSERT INTO blobs (ns, sha256, packed, indexed) VALUES (?, ?, ?, ?)",
+            (
+                (bytes.fromhex(digest), packed, digest in changes.passages)
+                for digest, packed in changes.blobs.items()
+            ),
+        )
+        self._many(
+            "UPDATE blobs SET indexed = 1 WHERE ns = ? AND sha256 = ?",
+            ([bytes.fromhex(digest)] for digest in changes.passages if digest not in changes.blobs),
+        )
+        passages = [
+            (bytes.fromhex(digest), each) for digest, found in changes.passages.items() for each in found
+        ]
+        if not passages:
+            return
+        [(last,)] = self._all(
+            f"""SELECT coalesce(max(passage), :ns << {PASSAGE_BITS}) FROM passages
+            WHERE passage >= :ns << {PASSAGE_BITS} AND passage < (:ns + 1) << {PASSAGE_BITS}"""
+        )
+        numbered = list(enumerate(passages, last + 1))
+        self._connection.executemany(
+            "INSERT INTO passages VALUES (?, ?, ?, ?)",
+            ((n, digest, p.start, p.end) for n, (digest, p) in numbered),
+        )
+        self._connection.executemany(
+            "INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", ((n, p.terms) for n, (_, p) in numbered)
+        )
+
+    def _put_states(self, changes: Changes) -> None:
+        outdated = [[id] for id in (*changes.rewritten, *changes.removed)]
+        self._many(
+            "DELETE FROM state_terms WHERE rowid = (SELECT number FROM states WHERE ns = ? AND id = ?)",
+            outdated,
+        )
+        self._many("DELETE FROM edges WHERE ns = ? AND source = ?", outdated)
+        self._many("DELETE FROM states WHERE ns = ? AND id = ?", ([id] for id in changes.removed))
+        self._many(
+            "DELETE FROM watches INDEXED BY watches_by_state WHERE ns = ? AND state = ?",
+            ([id] for id in (*changes.watches, *changes.removed)),
+        )
+        touched = {"touched": changes.head.seq}
+        self._each(_PUT_STATE, (properties.state_properties(state) | touched for state in changes.states))
+        self._many(
+            "INSERT INTO state_terms (rowid, terms) SELECT number, ?3 FROM states WHERE ns = ?1 AND id = ?2",
+            changes.rewritten.items(),
+        )
+        watches = ((thing, id) for id, things in changes.watches.items() for thing in things)
+        self._many("INSERT INTO watches VALUES (?, ?, ?)", watches)
+
+    def _put_edges(self, edges: Sequence[Edge]) -> None:
+        mentions = [(e, escape(e.target.removeprefix(ENTITY_PREFIX))) for e in edges if e.type == "MENTIONS"]
+        self._many(
+            "INSERT OR IGNORE INTO entities (ns, name) VALUES (?, ?)", {(name,): 0 for _, name in mentions}
+        )
+        self._many(
+            "INSERT INTO mentions SELECT ?1, ?2, entity FROM entities WHERE ns = ?1 AND name = ?3",
+            ((edge.seq, name) for edge, name in mentions if label_of(edge.source) == "Event"),
+        )
+        self._many(
+            "INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (e.source, e.type, escape(e.target), e.seq, e.start, e.end, escape(e.argument), e.echo)
+                for e in edges
+                if e.type != "MENTIONS" or label_of(e.source) != "Event"
+            ),
+        )

@@ -1,0 +1,167 @@
+"""What a store must do. Stores keep and find; every rule lives above them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+
+from graphmem.model.events import Event, EventFilter, Request, SessionInfo
+from graphmem.model.graph import Edge, EdgeType
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.terms import Passage
+from graphmem.stores.blobs import Blobs
+
+T = TypeVar("T")
+Direction = Literal["out", "in"]
+
+
+class Head(NamedTuple):
+    """Where a namespace's log stands."""
+
+    seq: int = 0
+    recorded_at: datetime | None = None
+    settings: str = "{}"
+    """As JSON text."""
+    epoch: int = 0
+    """Rises when anything but an append changes the namespace, so that caches know to start again."""
+
+
+class Survey(NamedTuple):
+    """What a write needs to know before it begins, gathered in one visit to the store."""
+
+    sessions: dict[str, SessionInfo]
+    requests: dict[str, Request]
+    """The current request of each of those sessions, by session."""
+    events: dict[str, Event]
+    """By key."""
+    blobs: dict[str, bool]
+    """Each digest that is already stored, and whether its passages are indexed."""
+
+
+class Scored(NamedTuple):
+    """A keyword match in an event's passage, or in a state. A higher score is a better match."""
+
+    id: str
+    score: float
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(slots=True)
+class Changes:
+    """Everything that one step of a write adds or replaces."""
+
+    head: Head
+    events: list[Event] = field(default_factory=list)
+    sessions: list[SessionInfo] = field(default_factory=list)
+    requests: dict[str, Request] = field(default_factory=dict)
+    blobs: dict[str, bytes | None] = field(default_factory=dict)
+    """Packed bytes by digest, or None for a blob that is already durable in `Store.blobs`."""
+    passages: dict[str, list[Passage]] = field(default_factory=dict)
+    """By digest. Equal payloads are indexed once."""
+    edges: list[Edge] = field(default_factory=list)
+    """From events, and from the states in `rewritten`. The target of MENTIONS is created if it is new."""
+    touches: list[tuple[str, int]] = field(default_factory=list)
+    """A topic or thing, and the `seq` of a result that answered, read or changed it."""
+    states: list[StateNode] = field(default_factory=list)
+    rewritten: dict[str, str] = field(default_factory=dict)
+    """The search terms of each state that was added or updated. Its earlier edges are dropped."""
+    removed: list[str] = field(default_factory=list)
+    watches: dict[str, list[str]] = field(default_factory=dict)
+    """By state: the topics and things that it depends on from now on."""
+
+
+class Reader(Protocol):
+    """One namespace of a store."""
+
+    def head(self) -> Head: ...
+
+    def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]: ...
+
+    def events_by_key(self, keys: Sequence[str]) -> dict[str, Event]: ...
+
+    def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
+        """In log order."""
+
+    def requests(
+        self,
+        limit: int,
+        *,
+        ids: Sequence[str] | None = None,
+        session: str | None = None,
+        last: int | None = None,
+    ) -> list[Request]:
+        """Those that began at or before `last`, newest first."""
+
+    def states(
+        self, where: StateFilter, limit: int | None = None, *, newest_first: bool = False
+    ) -> list[StateNode]:
+        """Ordered by `seq`, then id."""
+
+    def count_states(self, where: StateFilter) -> int: ...
+
+    def edges(
+        self,
+        ids: Sequence[str],
+        types: Sequence[EdgeType],
+        direction: Direction,
+        limit: int,
+        last: int | None = None,
+    ) -> list[Edge]:
+        """The first `limit` by `Edge.order`, of those made at or before `last`."""
+
+    def dependents(self, ids: Sequence[str]) -> list[StateNode]:
+        """The states that derive from any of these, at any depth."""
+
+    def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
+        """As in `Changes.blobs`. An unknown digest is left out."""
+
+    def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
+        """The last result that touched each topic."""
+
+    def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+        """Every result that touched each thing, in log order."""
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> list[Scored]:
+        """The best passages with any of the terms, each as part of the newest fitting event that has it."""
+
+    def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]: ...
+
+
+class Transaction(Reader, Protocol):
+    """A write that holds its namespace's lock, and reads what it has applied."""
+
+    def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey: ...
+
+    def watchers(self, things: Sequence[str]) -> list[StateNode]:
+        """The states that depend on any of these topics or things."""
+
+    def mentions(self, entities: Sequence[str], session: str, limit: int) -> dict[str, list[Event]]:
+        """For each entity name, up to `limit` results and messages not by the assistant that mention it.
+
+        Those of `session` come first, then those of sessions that are not isolated; each newest first.
+        """
+
+    def apply(self, changes: Changes) -> None: ...
+
+
+class Store(Protocol):
+    """An open store. It is thread-safe."""
+
+    @property
+    def blobs(self) -> Blobs:
+        """Where payloads too large for the database are kept."""
+
+    def namespaces(self) -> list[str]: ...
+
+    def reader(self, namespace: str) -> Reader: ...
+
+    def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
+        """Run `work` under the namespace's lock, and commit durably. It may be run more than once."""
+
+    def cypher(
+        self, namespace: str, query: str, params: Mapping[str, Any], *, timeout: float, max_rows: int
+    ) -> list[dict[str, Any]]:
+        """A user's own read-only query. No code of graphmem's reads through this."""
+
+    def close(self) -> None: ...
