@@ -1,0 +1,98 @@
+"""What a keyword query asks for, and where a text answers it. A query has no syntax."""
+
+import re
+from typing import NamedTuple
+
+from graphmem.model.errors import InputError
+from graphmem.model.terms import terms
+from graphmem.model.text import Payload, one_line
+
+QUERY_CHARS = 100_000
+_MOST_TERMS = 256
+_SNIPPET_CHARS = 200
+_LEAD_CHARS = 60
+_WORD = re.compile(r"(?:\\[nrt])*(\w+)")
+_STOP_WORDS = frozenset(
+    terms(
+        "a about am an and are as at be been but by can could did do does for from had has have he her him "
+        "his how i if in is it its me my not of on or our s she should so t than that the their them then "
+        "there these they this those to was we were what when where which who whom why will with would you your"
+    ).split()
+)
+
+
+class Place(NamedTuple):
+    """The part of a text that best answers a query."""
+
+    start: int
+    end: int
+    exactness: float = 0
+    """1 for the query's very text, less if only the case differs, 0 for its words alone."""
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"a query must be text, not {text!r}")
+        if len(text) > QUERY_CHARS:
+            raise InputError(f"the query has {len(text):,} characters; the limit is {QUERY_CHARS:,}")
+        self.text = text.strip()
+        every = list(dict.fromkeys(terms(text).split()))
+        self.terms = ([term for term in every if term not in _STOP_WORDS] or every)[:_MOST_TERMS]
+        self._wanted = frozenset(self.terms)
+        # A word of the query must not be the middle of a longer one; an escaped newline ends a word too.
+        left = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if self.text[:1].isalnum() else ""
+        right = "(?![A-Za-z0-9])" if self.text[-1:].isalnum() else ""
+        exact = left + re.escape(self.text) + right
+        self._spellings = ((re.compile(exact), 1.0), (re.compile(exact, re.IGNORECASE), 0.75))
+
+    @property
+    def is_symbolic(self) -> bool:
+        """Whether this is one word whose point is lost on the index, such as `C++`, `->` or `NOT`."""
+        shouted = self.text.isupper() and terms(self.text) in _STOP_WORDS
+        return len(self.text.split()) == 1 and (shouted or not self.text.isalnum())
+
+    def coverage(self, text: Payload) -> float:
+        """The share of the query's terms that a text has."""
+        return len(self._wanted.intersection(terms(text).split())) / max(len(self._wanted), 1)
+
+    def exact(self, text: Payload) -> Place | None:
+        indexable = _indexable(text)
+        for spelling, exactness in self._spellings:
+            if found := spelling.search(indexable):
+                return Place(*found.span(), exactness)
+        return None
+
+    def place(self, text: Payload) -> Place:
+        """The query's exact text, or else the snippet-sized run of words that has most of its terms."""
+        if exact := self.exact(text):
+            return exact
+        words = [
+            (*word.span(1), shared)
+            for word in _WORD.finditer(_indexable(text))
+            if (shared := self._wanted.intersection(terms(word[1]).split()))
+        ]
+        best, most = Place(0, 0), 0
+        for index, (start, _, _) in enumerate(words):
+            seen: set[str] = set()
+            for _, end, shared in words[index : index + _SNIPPET_CHARS]:
+                if seen and end - start > _SNIPPET_CHARS - _LEAD_CHARS:
+                    break
+                seen |= shared
+                if len(seen) > most:
+                    best, most = Place(start, end), len(seen)
+        return best
+
+
+def snippet(text: Payload, start: int) -> str:
+    """One printable line of a text, from a little before `start`."""
+    left = max(0, min(start - _LEAD_CHARS, len(text) - _SNIPPET_CHARS))
+    if not left:
+        return one_line(text, _SNIPPET_CHARS)
+    left += _indexable(text[left : min(start, left + 20)]).find(" ") + 1
+    return "…" + one_line(text[left : left + 8 * _SNIPPET_CHARS + 1], _SNIPPET_CHARS)
+
+
+def _indexable(text: Payload) -> str:
+    """Text with the same offsets as the payload."""
+    return text if isinstance(text, str) else text.decode("latin-1")
