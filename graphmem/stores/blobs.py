@@ -54,20 +54,25 @@ class FolderBlobs:
         try:
             for folder in (self._folder, path.parent):
                 if not folder.is_dir():
-                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    folder.mkdir(mode=0o700, exist_ok=True)
                     _sync_folder(folder.parent)
             write_durably(path, packed)
         except OSError as error:
-            raise StoreError(f"cannot write a blob in {self._folder}: {error.strerror}") from error
+            raise self._error("write", digest, error) from error
 
     def get(self, namespace: str, digest: str) -> bytes:
         try:
             return self._path(namespace, digest).read_bytes()
         except OSError as error:
-            raise StoreError(
-                f"cannot read blob {digest} in {self._folder}: {error.strerror}. "
-                "This memory keeps its large payloads there, so every client needs that folder"
-            ) from error
+            raise self._error("read", digest, error) from error
+
+    def _error(self, verb: str, digest: str, error: OSError) -> StoreError:
+        message = f"cannot {verb} blob {digest} in {self._folder}: {error.strerror}"
+        if not self._folder.parent.is_dir():
+            message += (
+                ". Every client of this memory needs that folder; if it is elsewhere here, set GRAPHMEM_BLOBS"
+            )
+        return StoreError(message)
 
 
 def write_durably(path: Path, data: bytes) -> None:

@@ -1,0 +1,97 @@
+// Reading states, edges, and the results that bear on them.
+
+// name: state_filter
+($ids IS NULL OR s.id IN $ids)
+AND ($session IS NULL OR s.session = $session)
+AND ($request IS NULL OR s.request = $request)
+AND ($types IS NULL OR s.type IN $types)
+AND ($statuses IS NULL OR s.status IN $statuses)
+
+// name: all_states
+MATCH (s:State {namespace: $namespace}) USING INDEX s:State(namespace, seq) WHERE s.seq > 0
+
+// name: states_by_id
+MATCH (s:State {namespace: $namespace}) USING INDEX s:State(namespace, id) WHERE s.id IN $ids
+
+// name: states_of_request
+MATCH (s:State {namespace: $namespace, request: $request}) USING INDEX s:State(namespace, request, seq) WHERE s.seq > 0
+
+// name: states_by_status
+MATCH (s:State {namespace: $namespace}) USING INDEX s:State(namespace, status, seq)
+WHERE s.status IN $statuses AND s.seq > 0
+
+// name: states
+// <<found>> is one of the four above.
+<<found>> AND <<state_filter>>
+WITH s ORDER BY s.namespace <<order>>, s.seq <<order>>, s.id <<order>> LIMIT $limit
+RETURN properties(s) AS state
+
+// name: count_states
+<<found>> AND <<state_filter>>
+RETURN count(s) AS count
+
+// name: nodes
+CALL () {
+  UNWIND $events AS id MATCH (n:Event {namespace: $namespace, id: id}) USING INDEX n:Event(namespace, id) RETURN n
+  UNION
+  UNWIND $states AS id MATCH (n:State {namespace: $namespace, id: id}) USING INDEX n:State(namespace, id) RETURN n
+  UNION
+  UNWIND $entities AS id MATCH (n:Entity {namespace: $namespace, id: id}) RETURN n
+}
+
+// name: edge_rows
+WHERE r.seq <= $last AND type(r) IN $types
+RETURN type(r) AS type, source.id AS source, target.id AS target,
+       r.seq AS seq, r.start AS start, r.end AS end, r.argument AS argument, r.echo AS echo
+ORDER BY seq DESC, source, type, target, start, end, argument LIMIT $limit
+
+// name: edges_out
+<<nodes>>
+WITH n AS source MATCH (source)-[r]->(target)
+<<edge_rows>>
+
+// name: edges_in
+<<nodes>>
+WITH n AS target MATCH (source)-[r]->(target)
+<<edge_rows>>
+
+// name: dependents
+UNWIND $ids AS id
+MATCH (premise:State {namespace: $namespace, id: id}) USING INDEX premise:State(namespace, id)
+CALL (premise) { MATCH (premise)<-[:DERIVED_FROM*]-(s) RETURN DISTINCT s }
+WITH DISTINCT s
+RETURN properties(s) AS state
+
+// name: newest
+UNWIND $things AS thing
+CALL (thing) {
+  MATCH (t:Touch {owner: $namespace, thing: thing}) USING INDEX t:Touch(owner, thing, seq) WHERE t.seq <= $last
+  RETURN t.seq AS seq ORDER BY t.owner DESC, t.thing DESC, t.seq DESC LIMIT 1
+}
+MATCH (e:Event {namespace: $namespace, id: 'e' + seq}) USING INDEX e:Event(namespace, id)
+RETURN thing, properties(e) AS event
+
+// name: touching
+UNWIND $things AS thing
+MATCH (t:Touch {owner: $namespace, thing: thing}) USING INDEX t:Touch(owner, thing, seq) WHERE t.seq <= $last
+WITH thing, t.seq AS seq
+MATCH (e:Event {namespace: $namespace, id: 'e' + seq}) USING INDEX e:Event(namespace, id)
+RETURN thing, properties(e) AS event ORDER BY seq
+
+// name: watchers
+UNWIND $things AS thing
+MATCH (w:Watch {owner: $namespace, thing: thing}) USING INDEX w:Watch(owner, thing)
+WITH DISTINCT w.state AS id
+MATCH (s:State {namespace: $namespace, id: id}) USING INDEX s:State(namespace, id)
+RETURN properties(s) AS state
+
+// name: mentions
+UNWIND $entities AS id
+MATCH (entity:Entity {namespace: $namespace, id: id})
+CALL (entity) {
+  MATCH (entity)<-[:MENTIONS]-(e)
+  WHERE (e.kind = 'tool_result' OR e.kind = 'message' AND coalesce(e.role, '') <> 'assistant')
+    AND (e.session = $session OR NOT e.isolated)
+  RETURN e ORDER BY e.session = $session DESC, e.seq DESC LIMIT $limit
+}
+RETURN entity.name AS name, properties(e) AS event

@@ -1,0 +1,131 @@
+// Writing. A transaction runs `lock` first, and holds the namespace's node until it commits.
+
+// name: lock
+MERGE (n:Namespace {owner: $namespace})
+SET n.locked = true REMOVE n.locked
+RETURN properties(n) AS head
+
+// name: survey
+RETURN
+  COLLECT {
+    UNWIND $sessions AS id
+    MATCH (s:Session {namespace: $namespace, id: id}) USING INDEX s:Session(namespace, id)
+    OPTIONAL MATCH (r:Request {namespace: $namespace, id: s.request}) USING INDEX r:Request(namespace, id)
+    RETURN [properties(s), properties(r)]
+  } AS sessions,
+  COLLECT { <<events_by_key>> } AS events,
+  COLLECT {
+    UNWIND $digests AS digest
+    MATCH (b:Blob {owner: $namespace, sha256: digest})
+    RETURN [digest, b.indexed]
+  } AS blobs
+
+// name: put_events
+MATCH (n:Namespace {owner: $namespace}) SET n += $head
+WITH 1 AS once
+CALL () {
+  UNWIND $blobs AS row
+  CREATE (:Blob {owner: $namespace, sha256: row.sha256, packed: row.packed, indexed: row.indexed})
+}
+CALL () {
+  UNWIND $indexed AS digest
+  MATCH (b:Blob {owner: $namespace, sha256: digest}) SET b.indexed = true
+}
+CALL () {
+  UNWIND $passages AS row
+  CREATE (:Passage {owner: $namespace, scope: $scope, sha256: row[0], start: row[1], end: row[2], terms: row[3]})
+}
+CALL () {
+  UNWIND $touches AS row
+  CREATE (:Touch {owner: $namespace, thing: row[0], seq: row[1]})
+}
+CALL () {
+  UNWIND $sessions AS row
+  MERGE (s:Session {namespace: $namespace, id: row.id}) SET s += row
+}
+CALL () {
+  UNWIND $requests AS row
+  MATCH (s:Session {namespace: $namespace, id: row.session}) USING INDEX s:Session(namespace, id)
+  MERGE (r:Request {namespace: $namespace, id: row.id})
+  ON CREATE SET r.last_seq = 0
+  WITH s, r, row, r.last_seq = 0 AS new
+  SET r += row
+  WITH s, r WHERE new
+  CREATE (r)-[:PART_OF {seq: r.seq}]->(s)
+}
+CALL () {
+  UNWIND $events AS row
+  OPTIONAL MATCH (r:Request {namespace: $namespace, id: row.event.request}) USING INDEX r:Request(namespace, id)
+  OPTIONAL MATCH (s:Session {namespace: $namespace, id: row.session}) USING INDEX s:Session(namespace, id)
+  CREATE (e:Event) SET e = row.event
+  FOREACH (whole IN [each IN [r, s] WHERE each IS NOT NULL] | CREATE (e)-[:PART_OF {seq: e.seq}]->(whole))
+  FOREACH (name IN row.mentions |
+    MERGE (entity:Entity {namespace: $namespace, id: 'entity:' + name}) ON CREATE SET entity.name = name
+    CREATE (e)-[:MENTIONS {seq: e.seq}]->(entity)
+  )
+}
+CALL () {
+  UNWIND $edges AS row
+  MATCH (source:Event {namespace: $namespace, id: row.source}) USING INDEX source:Event(namespace, id)
+  WITH source, row
+  MATCH (target:Event {namespace: $namespace, id: row.target}) USING INDEX target:Event(namespace, id)
+  CREATE (source)-[r:$(row.type)]->(target) SET r = row.properties
+}
+CALL () {
+  UNWIND [row IN $sessions WHERE row.parent IS NOT NULL] AS row
+  MATCH (s:Session {namespace: $namespace, id: row.id}) USING INDEX s:Session(namespace, id)
+  WITH s
+  MATCH (call:Event {namespace: $namespace, id: s.parent}) USING INDEX call:Event(namespace, id)
+  MERGE (s)-[:STARTED_BY {seq: s.seq}]->(call)
+}
+
+// name: drop_state_edges
+// A state that is rewritten or removed loses the edges that it declared, and any entity that only it mentioned.
+UNWIND $ids AS id
+MATCH (s:State {namespace: $namespace, id: id})-[r]->(target) USING INDEX s:State(namespace, id)
+DELETE r
+WITH DISTINCT target WHERE target:Entity AND NOT EXISTS { (target)<-[:MENTIONS]-() }
+DELETE target
+
+// name: put_states
+CALL () {
+  UNWIND $removed AS id
+  MATCH (s:State {namespace: $namespace, id: id}) USING INDEX s:State(namespace, id)
+  MATCH (text:StateText {owner: $namespace, state: id})
+  DETACH DELETE s, text
+}
+CALL () {
+  UNWIND $unwatched AS id
+  MATCH (w:Watch {owner: $namespace, state: id}) USING INDEX w:Watch(owner, state) DELETE w
+}
+CALL () {
+  UNWIND $watches AS row
+  CREATE (:Watch {owner: $namespace, thing: row[0], state: row[1]})
+}
+CALL () {
+  UNWIND $states AS row
+  MERGE (s:State {namespace: $namespace, id: row.id}) SET s += row
+}
+CALL () {
+  UNWIND $texts AS row
+  MERGE (text:StateText {owner: $namespace, state: row[0]}) SET text.scope = $scope, text.terms = row[1]
+}
+CALL () {
+  UNWIND $edges AS row
+  MATCH (source:State {namespace: $namespace, id: row.source}) USING INDEX source:State(namespace, id)
+  CALL (row) {
+    WITH row WHERE row.type = 'CITES'
+    MATCH (target:Event {namespace: $namespace, id: row.target}) USING INDEX target:Event(namespace, id)
+    RETURN target
+    UNION ALL
+    WITH row WHERE row.type = 'MENTIONS'
+    MERGE (target:Entity {namespace: $namespace, id: row.target})
+    ON CREATE SET target.name = substring(row.target, size('entity:'))
+    RETURN target
+    UNION ALL
+    WITH row WHERE NOT row.type IN ['CITES', 'MENTIONS']
+    MATCH (target:State {namespace: $namespace, id: row.target}) USING INDEX target:State(namespace, id)
+    RETURN target
+  }
+  CREATE (source)-[r:$(row.type)]->(target) SET r = row.properties
+}

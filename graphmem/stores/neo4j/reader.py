@@ -1,0 +1,176 @@
+"""Reading one namespace from Neo4j."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from neo4j import Record
+
+from graphmem.model.events import Event, EventFilter, Request, SessionInfo
+from graphmem.model.graph import Edge, EdgeType
+from graphmem.model.ids import label_of
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.text import fingerprint
+from graphmem.stores import properties
+from graphmem.stores.neo4j.queries import query
+from graphmem.stores.properties import event_from, filter_parameters, parameter, state_from
+from graphmem.stores.protocol import Direction, Head, Scored
+
+Run = Callable[[str, dict[str, Any]], list[Record]]
+
+_NO_BOUND = 2**62
+_NO_LIMIT = 2**31 - 3
+
+
+class Neo4jReader:
+    def __init__(self, run: Run, namespace: str) -> None:
+        self._run = run
+        self._namespace = namespace
+        self._scope = fingerprint(namespace)
+
+    def _all(self, text: str, /, **parameters: Any) -> list[Record]:
+        return self._run(text, parameters | {"namespace": self._namespace})
+
+    def head(self) -> Head:
+        return next((head_from(row["head"]) for row in self._all(query("head"))), Head())
+
+    def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:
+        if where.seqs is not None:
+            name = "events_by_seq"
+        elif where.session is not None:
+            name = "events_in_session"
+        else:
+            name = "events_of_kind" if where.kinds and len(where.kinds) == 1 else "events"
+        found = self._all(
+            query(name, descending=newest_first), limit=_limit(limit), **_event_parameters(where)
+        )
+        return [event_from(row["event"]) for row in found]
+
+    def events_by_key(self, keys: Sequence[str]) -> dict[str, Event]:
+        return {
+            row["event"]["key"]: event_from(row["event"])
+            for row in self._all(query("events_by_key"), keys=[*keys])
+        }
+
+    def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
+        found = self._all(query("sessions" if ids is None else "sessions_by_id"), ids=parameter(ids))
+        return [properties.session_from(row["session"]) for row in found]
+
+    def requests(
+        self,
+        limit: int,
+        *,
+        ids: Sequence[str] | None = None,
+        session: str | None = None,
+        last: int | None = None,
+    ) -> list[Request]:
+        name = (
+            "requests_by_id" if ids is not None else "requests" if session is None else "requests_in_session"
+        )
+        found = self._all(
+            query(name),
+            ids=parameter(ids),
+            session=parameter(session),
+            last=_bound(last),
+            limit=_limit(limit),
+        )
+        return [properties.request_from(row["request"]) for row in found]
+
+    def states(
+        self, where: StateFilter, limit: int | None = None, *, newest_first: bool = False
+    ) -> list[StateNode]:
+        text = query("states", descending=newest_first, found=_state_entry(where))
+        return [
+            state_from(row["state"])
+            for row in self._all(text, limit=_limit(limit), **filter_parameters(where))
+        ]
+
+    def count_states(self, where: StateFilter) -> int:
+        return int(
+            self._all(query("count_states", found=_state_entry(where)), **filter_parameters(where))[0][
+                "count"
+            ]
+        )
+
+    def edges(
+        self,
+        ids: Sequence[str],
+        types: Sequence[EdgeType],
+        direction: Direction,
+        limit: int,
+        last: int | None = None,
+    ) -> list[Edge]:
+        labels = {"events": "Event", "states": "State", "entities": "Entity"}
+        nodes = {
+            name: parameter([id for id in ids if label_of(id) == label]) for name, label in labels.items()
+        }
+        found = self._all(
+            query(f"edges_{direction}"), types=[*types], last=_bound(last), limit=_limit(limit), **nodes
+        )
+        return [properties.edge_from(dict(row)) for row in found]
+
+    def dependents(self, ids: Sequence[str]) -> list[StateNode]:
+        return [state_from(row["state"]) for row in self._all(query("dependents"), ids=parameter(ids))]
+
+    def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
+        return {row["digest"]: row["packed"] for row in self._all(query("blobs"), digests=[*digests])}
+
+    def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
+        found = self._all(query("newest"), things=[*topics], last=_bound(last))
+        return {row["thing"]: event_from(row["event"]) for row in found}
+
+    def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+        found: dict[str, list[Event]] = {}
+        for row in self._all(query("touching"), things=[*set(things)], last=_bound(last)):
+            found.setdefault(row["thing"], []).append(event_from(row["event"]))
+        return found
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> list[Scored]:
+        found = self._all(
+            query("match_events"), terms=self._any_of(terms), limit=_limit(limit), **_event_parameters(where)
+        )
+        return [Scored(*row) for row in found]
+
+    def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
+        found = self._all(
+            query("match_states"), terms=self._any_of(terms), limit=_limit(limit), **filter_parameters(where)
+        )
+        return [Scored(*row) for row in found]
+
+    def _any_of(self, terms: Sequence[str]) -> str:
+        """Terms hold no quotes or backslashes, and a quoted one is never Lucene syntax."""
+        quoted = " ".join(f'"{term}"' for term in terms)
+        return f'+scope:"{self._scope}"^0 +terms:({quoted})'
+
+
+def head_from(row: Mapping[str, Any]) -> Head:
+    if "seq" not in row:
+        return Head()
+    return Head(
+        row["seq"],
+        properties.time_from(row.get("recorded_at")),
+        properties.unescape(row["settings"]),
+        row["epoch"],
+    )
+
+
+def _bound(last: int | None) -> int:
+    return _NO_BOUND if last is None else max(-1, min(last, _NO_BOUND))
+
+
+def _limit(limit: int | None) -> int:
+    return _NO_LIMIT if limit is None else min(limit, _NO_LIMIT)
+
+
+def _event_parameters(where: EventFilter) -> dict[str, Any]:
+    return filter_parameters(where) | {"last": _bound(where.last)}
+
+
+def _state_entry(where: StateFilter) -> str:
+    """The narrowest index that serves the filter."""
+    if where.ids is not None:
+        return "states_by_id"
+    if where.request is not None:
+        return "states_of_request"
+    return (
+        "states_by_status" if where.statuses is not None and "current" not in where.statuses else "all_states"
+    )

@@ -1,0 +1,93 @@
+"""The connection to a Neo4j server, with the driver's errors in graphmem's words."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+
+from graphmem.model.errors import InputError, StoreError
+from graphmem.model.text import one_line
+
+T = TypeVar("T")
+
+_CONNECT_SECONDS = 4
+_RETRY_SECONDS = 15
+_CONNECTIONS = 1_000
+
+# Without a handler, Python would print the driver's note on each retry to stderr.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class Server:
+    def __init__(self, uri: str, auth: tuple[str, str] | None, database: str | None) -> None:
+        if "@" in uri:
+            raise InputError(
+                "a store's URI must not hold credentials; set NEO4J_USERNAME and NEO4J_PASSWORD instead"
+            )
+        if auth is None and "NEO4J_PASSWORD" in os.environ:
+            auth = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ["NEO4J_PASSWORD"]
+        self.uri = uri
+        self.database = database or os.environ.get("NEO4J_DATABASE") or None
+        self._closed = False
+        try:
+            self.driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=auth,
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+                connection_timeout=_CONNECT_SECONDS,
+                connection_acquisition_timeout=_CONNECT_SECONDS,
+                max_connection_pool_size=_CONNECTIONS,
+                max_transaction_retry_time=_RETRY_SECONDS,
+            )
+        except (ConfigurationError, ValueError) as error:
+            raise InputError(f"{uri} is not a Neo4j URI: {error}") from None
+        try:
+            # A managed transaction would keep retrying. A mistake in the address should show at once.
+            with self.errors(), self._session() as session:
+                session.run("RETURN 1").consume()
+        except StoreError:
+            self.close()
+            raise
+
+    def _session(self) -> neo4j.Session:
+        # Shared bookmarks make each read see this process's earlier writes, on a cluster too.
+        return self.driver.session(
+            database=self.database, bookmark_manager=self.driver.execute_query_bookmark_manager
+        )
+
+    def read(self, text: str, parameters: dict[str, Any]) -> list[neo4j.Record]:
+        with self.errors(), self._session() as session:
+            return session.execute_read(lambda transaction: list(transaction.run(text, parameters)))
+
+    def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
+        with self.errors(), self._session() as session:
+            return session.execute_write(work)
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        if self._closed:
+            raise StoreError(f"the memory at {self.uri} is closed; open it again")
+        try:
+            yield
+        except AuthError:
+            raise StoreError(
+                f"Neo4j at {self.uri} refused the user name or password; check NEO4J_USERNAME and NEO4J_PASSWORD"
+            ) from None
+        except Neo4jError as error:
+            raise StoreError(
+                f"Neo4j at {self.uri} reports: {one_line(error.message or str(error), 400)}"
+            ) from error
+        except (DriverError, OSError) as error:
+            cause = one_line(str(error), 200)
+            raise StoreError(
+                f"cannot reach Neo4j at {self.uri} ({cause}); check that it is running there"
+            ) from error
+
+    def close(self) -> None:
+        self._closed = True
+        self.driver.close()

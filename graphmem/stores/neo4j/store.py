@@ -1,0 +1,107 @@
+"""The Neo4j store: the graph in the database, and large blobs where the database says they are."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from neo4j import ManagedTransaction, Record
+from neo4j.exceptions import ClientError
+from platformdirs import user_data_path
+
+from graphmem.model.errors import NotFoundError, StoreError
+from graphmem.stores.blobs import Blobs, FolderBlobs
+from graphmem.stores.neo4j import queries
+from graphmem.stores.neo4j.queries import query
+from graphmem.stores.neo4j.reader import Neo4jReader
+from graphmem.stores.neo4j.server import Server
+from graphmem.stores.neo4j.transaction import Neo4jTransaction
+from graphmem.stores.protocol import Reader, Transaction
+from graphmem.stores.versions import pending_migrations
+
+T = TypeVar("T")
+
+
+class Neo4jStore:
+    def __init__(
+        self, uri: str, *, create: bool, auth: tuple[str, str] | None, database: str | None, blobs: str | None
+    ) -> None:
+        self._server = Server(uri, auth, database)
+        blobs = blobs or os.environ.get("GRAPHMEM_BLOBS")
+        try:
+            format = self._migrate(create, blobs)
+        except BaseException:
+            self.close()
+            raise
+        # The folder named after the store is made once, with the store. A client that lacks it is told
+        # so, and never starts a second one that the other clients cannot see.
+        self.blobs: Blobs = FolderBlobs(_folder(blobs or format["blobs"]) / format["id"] / "blobs")
+
+    def _migrate(self, create: bool, blobs: str | None) -> Record:
+        found = next(iter(self._server.read(query("format"), {})), None)
+        if found is None and not create:
+            raise NotFoundError(
+                f"there is no store at {self._server.uri}; write to it first, or name another"
+            )
+        migrations = queries.migrations()
+        pending = pending_migrations(migrations, found["version"] if found else 0, self._server.uri)
+        if found and not pending:
+            return found
+        id, folder = uuid4().hex, _folder(blobs) if blobs else user_data_path("graphmem")
+        if found is None:
+            try:
+                (folder / id).mkdir(mode=0o700, parents=True)
+            except OSError as error:
+                raise StoreError(
+                    f"cannot make the folder for large payloads in {folder}: {error.strerror}"
+                ) from error
+        for statement in (*(each for migration in pending for each in migration), query("await_indexes")):
+            with suppress(_AlreadyDoneError):
+                self._server.write(partial(_run_migration, statement))
+        values = {"id": id, "blobs": str(folder), "version": len(migrations)}
+        return self._server.write(
+            lambda transaction: transaction.run(query("set_format"), values).single(strict=True)
+        )
+
+    def namespaces(self) -> list[str]:
+        return [row["name"] for row in self._server.read(query("namespaces"), {})]
+
+    def reader(self, namespace: str) -> Reader:
+        return Neo4jReader(self._server.read, namespace)
+
+    def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
+        return self._server.write(lambda transaction: work(Neo4jTransaction(transaction, namespace)))
+
+    def cypher(
+        self, namespace: str, query: str, params: Mapping[str, Any], *, timeout: float, max_rows: int
+    ) -> list[dict[str, Any]]:
+        from graphmem.stores.neo4j.cypher import run_cypher
+
+        server = self._server
+        with server.errors():
+            return run_cypher(
+                server.driver, server.database, namespace, query, params, timeout=timeout, max_rows=max_rows
+            )
+
+    def close(self) -> None:
+        self._server.close()
+
+
+class _AlreadyDoneError(Exception):
+    """Another process made the same index in the same moment, which IF NOT EXISTS does not cover."""
+
+
+def _run_migration(statement: str, transaction: ManagedTransaction) -> None:
+    try:
+        transaction.run(statement).consume()
+    except ClientError as error:
+        if (error.code or "").endswith("AlreadyExists"):
+            raise _AlreadyDoneError from error
+        raise
+
+
+def _folder(location: str) -> Path:
+    return Path(location).expanduser().absolute()

@@ -1,0 +1,113 @@
+"""Writing one namespace to Neo4j, inside an open transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from neo4j import ManagedTransaction
+
+from graphmem.model.events import Event
+from graphmem.model.graph import Edge
+from graphmem.model.ids import ENTITY_PREFIX, entity_id, label_of
+from graphmem.model.states import StateNode
+from graphmem.stores import properties
+from graphmem.stores.neo4j.queries import query
+from graphmem.stores.neo4j.reader import Neo4jReader, head_from
+from graphmem.stores.properties import escape, event_from
+from graphmem.stores.protocol import Changes, Head, Survey
+
+
+class Neo4jTransaction(Neo4jReader):
+    def __init__(self, transaction: ManagedTransaction, namespace: str) -> None:
+        super().__init__(lambda text, parameters: list(transaction.run(text, parameters)), namespace)
+        self._head = head_from(self._all(query("lock"))[0]["head"])
+
+    def head(self) -> Head:
+        return self._head
+
+    def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey:
+        [row] = self._all(query("survey"), sessions=[*sessions], keys=[*keys], digests=[*digests])
+        return Survey(
+            sessions={session["id"]: properties.session_from(session) for session, _ in row["sessions"]},
+            requests={
+                request["session"]: properties.request_from(request)
+                for _, request in row["sessions"]
+                if request
+            },
+            events={event["key"]: event_from(event) for event in row["events"]},
+            blobs=dict(row["blobs"]),
+        )
+
+    def watchers(self, things: Sequence[str]) -> list[StateNode]:
+        return [properties.state_from(row["state"]) for row in self._all(query("watchers"), things=[*things])]
+
+    def mentions(self, entities: Sequence[str], session: str, limit: int) -> dict[str, list[Event]]:
+        ids = [escape(entity_id(name)) for name in entities]
+        found: dict[str, list[Event]] = {}
+        for row in self._all(query("mentions"), entities=ids, session=session, limit=limit):
+            found.setdefault(properties.unescape(row["name"]), []).append(event_from(row["event"]))
+        return found
+
+    def apply(self, changes: Changes) -> None:
+        from_events = [edge for edge in changes.edges if label_of(edge.source) == "Event"]
+        if changes.events or changes.head != self._head:
+            self._put_events(changes, from_events)
+        if changes.states or changes.removed:
+            self._put_states(changes, [edge for edge in changes.edges if label_of(edge.source) != "Event"])
+        self._head = changes.head
+
+    def _put_events(self, changes: Changes, edges: Sequence[Edge]) -> None:
+        mentions = defaultdict(list)
+        for edge in edges:
+            if edge.type == "MENTIONS":
+                mentions[edge.source].append(escape(edge.target.removeprefix(ENTITY_PREFIX)))
+        head = changes.head
+        self._all(
+            query("put_events"),
+            scope=self._scope,
+            head=head._asdict()
+            | {"recorded_at": properties.time_text(head.recorded_at), "settings": escape(head.settings)},
+            blobs=[
+                {"sha256": digest, "packed": packed, "indexed": digest in changes.passages}
+                for digest, packed in changes.blobs.items()
+            ],
+            indexed=[digest for digest in changes.passages if digest not in changes.blobs],
+            passages=[
+                [digest, *passage] for digest, passages in changes.passages.items() for passage in passages
+            ],
+            touches=changes.touches,
+            sessions=[*map(properties.session_properties, changes.sessions)],
+            requests=[*map(properties.request_properties, changes.requests.values())],
+            events=[self._event_row(event, mentions[event.id]) for event in changes.events],
+            edges=[_edge_row(edge) for edge in edges if edge.type != "MENTIONS"],
+        )
+
+    def _event_row(self, event: Event, mentions: list[str]) -> dict[str, Any]:
+        present = {
+            name: value for name, value in properties.event_properties(event).items() if value is not None
+        }
+        directly_in_session = event.request is None and event.kind != "setting"
+        return {
+            "event": present | {"namespace": self._namespace},
+            "session": event.session if directly_in_session else None,
+            "mentions": mentions,
+        }
+
+    def _put_states(self, changes: Changes, edges: Sequence[Edge]) -> None:
+        if outdated := [*changes.rewritten, *changes.removed]:
+            self._all(query("drop_state_edges"), ids=outdated)
+        self._all(
+            query("put_states"),
+            scope=self._scope,
+            removed=changes.removed,
+            unwatched=[*changes.watches, *changes.removed],
+            watches=[[thing, id] for id, things in changes.watches.items() for thing in things],
+            states=[*map(properties.state_properties, changes.states)],
+            texts=[*changes.rewritten.items()],
+            edges=[*map(_edge_row, edges)],
+        )
+
+
+def _edge_row(edge: Edge) -> dict[str, Any]:
+    ends = {"type": edge.type, "source": edge.source, "target": escape(edge.target)}
+    return ends | {"properties": properties.edge_properties(edge)}
