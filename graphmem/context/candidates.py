@@ -1,0 +1,108 @@
+"""What could go into a context, found in a fixed number of bounded reads, and ranked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from graphmem.context.world import World
+from graphmem.model.events import Event, EventFilter, Request
+from graphmem.model.graph import Node
+from graphmem.model.states import StateFilter, StateNode
+
+_STANDING = ("current", "stale")
+_TYPE_WEIGHTS = {"preference": 3.0, "judgement": 1.5}
+_SAME_SESSION = 1.0
+_POINTED_TO = 4.0
+_RECENCY = 2.0
+_HALF_RECENT = 10
+_RELEVANCE = 8.0
+_STEPS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    """Each list has the most wanted first."""
+
+    active: list[Node]
+    stale: list[StateNode]
+    index: list[StateNode | Request | Event]
+    steps: list[Event]
+    exhaustive: bool
+    """False if a read met its limit, so that the memory may hold more."""
+
+
+def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float], limit: int) -> Candidates:
+    view, session = world.view, world.session
+    scope = session if world.isolated else None
+    sizes = []
+
+    def states(where: StateFilter) -> list[StateNode]:
+        sizes.append(len(found := view.states(where, limit, newest_first=True)))
+        return found
+
+    def requests(of: str | None) -> list[Request]:
+        sizes.append(len(found := view.requests(limit, session=of)))
+        return found
+
+    own = states(StateFilter(request=world.request, statuses=_STANDING)) if world.request else []
+    active: dict[str, Node] = {**view.nodes(reversed(disclosed)), **{state.id: state for state in own}}
+    pointed = [id for node in active.values() if isinstance(node, StateNode) for id in node.references()]
+    # Each ground for a high rank has a read of its own, so that no flood of recent states can hide it.
+    past: list[Node] = [
+        *states(StateFilter(session=scope, statuses=["stale"])),
+        *states(StateFilter(session=scope, statuses=_STANDING, types=["preference"])),
+        *states(StateFilter(session=scope, statuses=_STANDING, types=["judgement"])),
+        *states(StateFilter(session=session, statuses=_STANDING)),
+        *requests(session),
+        *view.nodes([*pointed[:limit], *sorted(relevance, key=lambda id: -relevance[id])[:limit]]).values(),
+    ]
+    if not world.isolated:
+        past += [*states(StateFilter(statuses=_STANDING)), *requests(None)]
+    owned = [node for node in (*active.values(), *past) if isinstance(node, StateNode | Request | Event)]
+    visible = world.visible(node.session for node in owned)
+    foreign = {node.id for node in owned if node.session not in visible}
+    rest = {
+        node.id: node
+        for node in owned
+        if node.id not in active and node.id not in foreign and node.id != world.request
+        if not (isinstance(node, StateNode) and node.superseded_by)
+    }
+    ranked = rank(list(rest.values()), session, set(pointed), relevance)
+    recent = _latest_events(world)
+    return Candidates(
+        active=[node for node in active.values() if node.id not in foreign],
+        stale=[node for node in ranked if isinstance(node, StateNode) and node.cause],
+        index=[node for node in ranked if not (isinstance(node, StateNode) and node.cause)],
+        steps=[
+            event for event in recent if event.is_content and event.id not in active and event.id not in rest
+        ],
+        exhaustive=max(sizes) < limit and len(recent) < _STEPS,
+    )
+
+
+def _latest_events(world: World) -> list[Event]:
+    if world.request is None:
+        return []
+    where = EventFilter(session=world.session, first=int(world.request.removeprefix("req")))
+    return world.view.reader.events(world.view.bound(where), _STEPS, newest_first=True)
+
+
+def rank(
+    nodes: Sequence[StateNode | Request | Event],
+    session: str,
+    pointed_to: set[str],
+    relevance: Mapping[str, float],
+) -> list[StateNode | Request | Event]:
+    """Best first. Age is a place among nodes of the same kind, so neither kind crowds the other out."""
+    scores: dict[str, float] = {}
+    newer: dict[type, int] = {}
+    newest_first = sorted(nodes, key=lambda node: (-node.seq, node.id))
+    for node in newest_first:
+        age = newer[type(node)] = newer.get(type(node), -1) + 1
+        scores[node.id] = (
+            _RECENCY * _HALF_RECENT / (_HALF_RECENT + age)
+            + (_TYPE_WEIGHTS.get(node.type, 0) if isinstance(node, StateNode) else 0)
+            + _SAME_SESSION * (node.session == session)
+            + _POINTED_TO * (node.id in pointed_to)
+            + _RELEVANCE * relevance.get(node.id, 0)
+        )
+    return sorted(newest_first, key=lambda node: -scores[node.id])

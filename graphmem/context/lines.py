@@ -1,0 +1,123 @@
+"""How nodes read to a model.
+
+Stored text is either folded into a line that we began, or set behind a margin. So it never starts a
+line, and cannot pose as a heading or an entry.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+
+from graphmem.model import limits
+from graphmem.model.events import Event, Request
+from graphmem.model.graph import Node
+from graphmem.model.requests import describe
+from graphmem.model.states import RELATIONS, Quote, StateNode
+from graphmem.model.text import Payload, one_line, printable
+
+MARGIN = "| "
+LINE_CHARS = 160
+
+_PLAIN = re.compile(r"[\w.:/@+-]+")
+_SEPARATORS = re.compile("[\u2028\u2029]")
+
+
+def name(text: str) -> str:
+    """An id or a name, in quotes if it could be taken for more than that."""
+    return text if _PLAIN.fullmatch(text) else literal(text)
+
+
+def literal(text: str) -> str:
+    """Text as a JSON string on one line."""
+    return printable(_SEPARATORS.sub(lambda m: f"\\u{ord(m[0]):x}", json.dumps(text, ensure_ascii=False)))
+
+
+def names(ids: Sequence[str]) -> str:
+    return ", ".join(map(name, ids))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def quoted(payload: Payload) -> str:
+    """Text behind the margin. Bytes outside printable ASCII are escaped, so none is lost."""
+    if isinstance(payload, bytes):
+        lines = [line.decode("latin-1").encode("unicode_escape").decode() for line in payload.split(b"\n")]
+        payload = "\n".join(lines)
+    return MARGIN + ("\n" + MARGIN).join(printable(payload).splitlines())
+
+
+def span(event: Event, start: int, end: int) -> str:
+    return f"{'bytes' if event.binary else 'characters'} {start}-{end}"
+
+
+def line(node: Node) -> str:
+    """A node as one short line that starts with its id."""
+    if isinstance(node, StateNode):
+        return state_line(node)
+    if isinstance(node, Event):
+        return event_line(node)
+    return request_line(node) if isinstance(node, Request) else name(node.id)
+
+
+def state_head(state: StateNode) -> str:
+    head = f"{name(state.id)} ({name(state.type)}"
+    if state.superseded_by:
+        head += f", SUPERSEDED by {name(state.superseded_by)}"
+    elif state.cause:
+        head += f", STALE: {one_line(str(state.cause), 3 * limits.NAME_CHARS)}"
+    return head + ")"
+
+
+def state_line(state: StateNode) -> str:
+    return f"{state_head(state)}: {one_line(state.summary, LINE_CHARS)}"
+
+
+def event_title(event: Event) -> str:
+    """What kind of event this is, and whose."""
+    if event.kind == "tool_call":
+        title = f"call of {event.tool}"
+    elif event.kind == "tool_result":
+        title = f"{'error' if event.error else 'result'} of {event.tool or 'a tool'}"
+    elif event.kind == "message":
+        title = f"{event.role} message" + (f" by {event.name}" if event.name else "")
+    else:
+        title = event.kind.replace("_", " ")
+    return one_line(title, 80)
+
+
+def event_line(event: Event) -> str:
+    if event.forgotten:
+        return f"{event.id} was forgotten"
+    if event.kind in ("tool_call", "tool_result"):
+        return f"{event.id} {one_line(describe(event), LINE_CHARS)}"
+    speaker = event.name or event.role if event.kind == "message" else None
+    return f"{event.id} {one_line(speaker or event_title(event), 40)}: {one_line(event.preview, LINE_CHARS)}"
+
+
+def request_line(request: Request) -> str:
+    outcome = f" => {one_line(request.outcome, LINE_CHARS)}" if request.outcome else ""
+    return f"{request.id}: {one_line(request.intent, LINE_CHARS) or '(no message)'}{outcome}"
+
+
+def citation(quote: Quote) -> str:
+    return quote.event if quote.text is None else f"{quote.event} {literal(quote.text)}"
+
+
+def state_in_full(state: StateNode, head: str | None = None) -> str:
+    """A state's line, and under it all else that the state says, with its edges as ids."""
+    details = [quoted(state.content)] if state.content else []
+    if state.purpose:
+        details.append(f"purpose: {one_line(state.purpose, limits.CONTENT_CHARS)}")
+    details += (f"cites {citation(quote)}" for quote in state.cites)
+    for relation in RELATIONS:
+        if targets := getattr(state, relation):
+            details.append(f"{relation.replace('_', ' ')} {names(targets)}")
+    if state.cause and len(state.cause.path) > 2:
+        details.append("stale through " + " -> ".join(map(name, state.cause.path[1:])))
+    return nested(f"{head or state_head(state)}: {one_line(state.summary, limits.SUMMARY_CHARS)}", *details)
+
+
+def nested(head: str, *details: str) -> str:
+    return "\n".join((head, *details)).replace("\n", "\n  ")

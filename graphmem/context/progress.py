@@ -1,0 +1,74 @@
+"""How far each session has read in its current request. It lives in memory only: reads never write."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from graphmem.context.pages import Position
+from graphmem.context.world import World
+from graphmem.log.view import View
+from graphmem.model.events import Event
+from graphmem.model.text import Payload
+
+SESSIONS = 1_024
+IDS_PER_REQUEST = 128
+_LARGE_BYTES = 2**18
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """The last page of one node that was disclosed."""
+
+    level: int
+    page: int
+    next: tuple[int, int] | None
+    """The level and page that follow."""
+    starts: tuple[Position, ...]
+    """Where each page of the level starts, as far as that is known."""
+    layout: tuple[object, ...]
+    """What the starts depend on."""
+    span: tuple[str, int, int] | None
+    """The event and the part of its payload, if the page showed raw output."""
+
+
+@dataclass(slots=True)
+class _Ledger:
+    request: str | None
+    progress: dict[str, Progress] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Disclosures:
+    """Thread-safe and bounded. A node that is dropped from here merely starts again at its first step."""
+
+    def __init__(self) -> None:
+        self._ledgers: OrderedDict[tuple[str, str, int | None], _Ledger] = OrderedDict()
+        self._lock = threading.Lock()
+        self._large: tuple[tuple[str, bool], Payload] | None = None
+
+    @contextmanager
+    def of(self, world: World) -> Iterator[dict[str, Progress]]:
+        """The progress of the current request by id, oldest first, for one thread at a time."""
+        key = world.view.namespace, world.session, world.view.last
+        with self._lock:
+            ledger = self._ledgers.pop(key, None)
+            if ledger is None or ledger.request != world.request:
+                ledger = _Ledger(world.request)
+            self._ledgers[key] = ledger
+            if len(self._ledgers) > SESSIONS:
+                self._ledgers.popitem(last=False)
+        with ledger.lock:
+            yield ledger.progress
+            for id in list(ledger.progress)[:-IDS_PER_REQUEST]:
+                del ledger.progress[id]
+
+    def payload(self, view: View, event: Event) -> Payload:
+        """An event's payload. The last large one is kept, so that turning a page does not unpack it again."""
+        if event.size < _LARGE_BYTES or event.forgotten:
+            return view.payload(event)
+        large, key = self._large, (event.sha256, event.binary)
+        if large is None or large[0] != key:
+            large = self._large = key, view.payload(event)
+        return large[1]

@@ -1,0 +1,162 @@
+"""The context: active state, warnings and the index, within a hard budget."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from graphmem.context import lines
+from graphmem.context.candidates import gather
+from graphmem.context.packing import Chosen, Entry, Round, pack
+from graphmem.context.pages import Part
+from graphmem.context.progress import Disclosures, Progress
+from graphmem.context.tokens import Counter, check_positive, estimate_tokens
+from graphmem.context.world import World
+from graphmem.log.view import View
+from graphmem.model.events import Event, Request
+from graphmem.model.graph import Entity, Node
+from graphmem.model.states import StateNode
+
+_ACTIVE = "Active state"
+_STALE = "Stale: check before relying on these"
+_STATES = "Past states"
+_REQUESTS = "Past requests (intent => outcome)"
+_EVENTS = "Related events"
+_STEPS = "Latest steps of this request"
+_SECTIONS = (_ACTIVE, _STALE, _STATES, _REQUESTS, _EVENTS, _STEPS)
+
+_TOKENS_PER_LINE = 15
+_FEWEST_READ, _MOST_READ = 50, 1_000
+_PAGES_KEPT = 8
+_REREAD_BYTES = 2**20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    """What a model should see now."""
+
+    text: str
+    tokens: int
+    ids: tuple[str, ...]
+    """The nodes that are shown, in the order of the text."""
+    abridged: tuple[str, ...]
+    """Active nodes that had room for one line only."""
+    left_out: tuple[str, ...]
+    """Nodes that were considered and had no room."""
+    exhaustive: bool
+    """False if the memory may hold older things than those that were considered."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def context(
+    view: View,
+    session: str,
+    disclosures: Disclosures,
+    *,
+    budget: int = 4_000,
+    count_tokens: Counter | None = None,
+    isolated: bool = False,
+    relevance: Mapping[str, float] | None = None,
+) -> Context:
+    """`relevance` scores ids from 0 to 1, as a search would. They join the index, and rise in it."""
+    check_positive("budget", budget)
+    world = World.of(view, session, isolated=isolated)
+    with disclosures.of(world) as progress:
+        disclosed = dict(progress)
+    limit = min(max(budget // _TOKENS_PER_LINE, _FEWEST_READ), _MOST_READ)
+    found = gather(world, list(disclosed), relevance or {}, limit)
+    pages = _last_pages(view, {node.id: disclosed[node.id] for node in found.active if node.id in disclosed})
+    active = [_active(node, pages.get(node.id)) for node in found.active]
+    stale = [_entry(state, _STALE) for state in found.stale]
+    index = [_entry(node) for node in found.index]
+    steps = [_entry(event, _STEPS) for event in found.steps]
+    # Each section has a share first, so that none starves the others. Then the rest goes in the same order.
+    rounds = [
+        Round(active, 0.4),
+        Round(stale, 0.2),
+        Round(active, 0.35, in_full=True),
+        Round(index, 0.2),
+        Round(active),
+        Round(stale),
+        Round(active, in_full=True),
+        Round(steps, 0.1),
+        Round(index),
+        Round(steps),
+    ]
+    entries = sorted(
+        [*active, *stale, *index, *steps], key=lambda each: (_SECTIONS.index(each.section), each.seq, each.id)
+    )
+    render = partial(_render, entries, world.request, found.exhaustive)
+    chosen, text, tokens = pack(rounds, render, budget, count_tokens or estimate_tokens)
+    return Context(
+        text=text,
+        tokens=tokens,
+        ids=tuple(entry.id for entry in entries if entry.id in chosen),
+        abridged=tuple(entry.id for entry in active if entry.full and chosen.get(entry.id) == entry.line),
+        left_out=tuple(entry.id for entry in entries if entry.id not in chosen),
+        exhaustive=found.exhaustive,
+    )
+
+
+def _entry(node: Node, section: str | None = None, full: str | None = None) -> Entry:
+    line = lines.line(node)
+    if full == line:
+        full = None
+    elif full:
+        line += " [cut]"
+    seq = 0 if isinstance(node, Entity) else node.seq
+    if isinstance(node, StateNode):
+        return Entry(node.id, "state", section or _STATES, seq, line, full)
+    if isinstance(node, Request):
+        return Entry(node.id, "request", section or _REQUESTS, seq, line, full)
+    return Entry(
+        node.id, "event" if isinstance(node, Event) else "entity", section or _EVENTS, seq, line, full
+    )
+
+
+def _active(node: Node, page: str | None) -> Entry:
+    details = [page] if page else []
+    if isinstance(node, StateNode):
+        return _entry(node, _ACTIVE, lines.state_in_full(node) + lines.nested("", *details))
+    if isinstance(node, Event) and page:
+        return _entry(node, _ACTIVE, lines.nested(f"{node.id} ({lines.event_title(node)})", page))
+    return _entry(node, _ACTIVE)
+
+
+def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]:
+    """The raw output that was last disclosed of each node. It is read again, as it may have been forgotten."""
+    spans = dict([(id, each.span) for id, each in disclosed.items() if each.span][:_PAGES_KEPT])
+    events = view.events_by_id(id for id, _, _ in spans.values())
+    small = (event for event in events.values() if event.size <= _REREAD_BYTES and not event.forgotten)
+    payloads = {event.id: payload for event, payload in view.payloads(small)}
+    pages = {}
+    for id, (source, start, end) in spans.items():
+        if source in payloads:
+            pages[id] = Part(payloads[source], events[source]).show(start, end)
+        elif source in events and not events[source].forgotten:
+            pages[id] = (
+                f"{source} was read to {end}: level={disclosed[id].level}, page={disclosed[id].page} shows it again"
+            )
+    return pages
+
+
+def _render(entries: Sequence[Entry], request: str | None, exhaustive: bool, chosen: Chosen) -> str:
+    text: list[str] = []
+    section = None
+    missing: dict[str, int] = {}
+    for entry in entries:
+        if entry.id not in chosen:
+            missing[entry.kind] = missing.get(entry.kind, 0) + 1
+            continue
+        if entry.section != section:
+            text.append(f"## {(section := entry.section)}")
+        text.append(f"- {chosen[entry.id]}")
+    if text:
+        text.insert(0, "# Memory: disclose(id) shows more of any id")
+    if missing or not exhaustive:
+        counts = [lines.counted(number, kind) for kind, number in sorted(missing.items(), reverse=True)]
+        steps = f"; disclose({lines.literal(request)}) lists this request" if request else ""
+        what = ", ".join(counts + ["anything older"] * (not exhaustive))
+        text.append(f"Left out: {what}. Use search or grep{steps}.")
+    return "\n".join(text) or "Nothing to recall yet."
