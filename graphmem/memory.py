@@ -78,7 +78,7 @@ class Memory(MemoryView):
         return self._log.store.namespaces()
 
     def session(self, id: str, *, isolated: bool = False, parent: str | None = None) -> Session:
-        """A new or resumed session. An isolated one is its own world; `parent` is the call that started it."""
+        """A new or resumed session. If `isolated`, it is its own world. `parent` is the call it serves."""
         return Session(
             self._log, check_name("a session's id", id), self._disclosures, isolated=isolated, parent=parent
         )
@@ -130,5 +130,5 @@ class Memory(MemoryView):
         )
 
     def export(self, path: StrPath | IO[bytes], *, progress: Callable[[int, int], None] | None = None) -> int:
-        """Write the log as JSON Lines, and give the number of events. Importing it rebuilds the same graph."""
+        """Write the log as JSON Lines, and give the number of events. Importing it gives the same graph."""
         return export(self._view, path, progress=progress)

@@ -13,12 +13,11 @@ from graphmem.model.events import Draft, Event, Kind
 from graphmem.model.states import DeltaResult
 from graphmem.model.text import fingerprint, to_json, to_payload, to_time
 
-
 Fields = Mapping[str, Any]
 
 
 class Session:
-    """Each write is durable when it returns. One that is given a `key` is logged once, however often it is tried."""
+    """Each write is durable when it returns. One with a `key` is logged once, however often it is tried."""
 
     def __init__(
         self, log: Log, id: str, disclosures: Disclosures, *, isolated: bool, parent: str | None

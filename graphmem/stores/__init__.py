@@ -34,5 +34,5 @@ def open_store(
     from graphmem.stores.neo4j.store import Neo4jStore
 
     return Neo4jStore(
-        location, create=create, auth=auth, database=database, blobs=blobs and os.fspath(blobs) or None
+        location, create=create, auth=auth, database=database, blobs=os.fspath(blobs) if blobs else None
     )

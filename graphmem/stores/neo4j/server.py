@@ -76,7 +76,7 @@ class Server:
             yield
         except AuthError:
             raise StoreError(
-                f"Neo4j at {self.uri} refused the user name or password; check NEO4J_USERNAME and NEO4J_PASSWORD"
+                f"Neo4j at {self.uri} refused the credentials; check NEO4J_USERNAME and NEO4J_PASSWORD"
             ) from None
         except Neo4jError as error:
             raise StoreError(
