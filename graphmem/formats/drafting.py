@@ -1,0 +1,75 @@
+"""One run's items as drafts: each gets its key, and each result its call."""
+
+from collections.abc import Callable
+
+from graphmem.formats.shape import Item
+from graphmem.model.events import Draft
+from graphmem.model.text import fingerprint
+
+KeyRule = Callable[[int, str], str]
+"""The key of an item, from its position in the run and the fingerprint of the run up to it."""
+
+
+class Drafter:
+    """Takes the items of one run, in order."""
+
+    def __init__(
+        self, session: str, *, isolated: bool = False, seed: str = "", key: KeyRule | None = None
+    ) -> None:
+        self.session = session
+        self.isolated = isolated
+        self.chain = seed
+        """The fingerprint of the run so far. Fields are no part of it: hosts fill them in later."""
+        self.count = 0
+        self._key = key
+        self._waiting: dict[str, Item] = {}
+        self._waiting_by_id: dict[str, list[str]] = {}
+
+    @property
+    def unanswered(self) -> int:
+        return len(self._waiting)
+
+    def draft(self, item: Item) -> Draft:
+        labels = (item.role, item.name, item.tool, item.call_id, item.at and item.at.isoformat())
+        content = fingerprint(item.kind, item.payload, *(str(label or "") for label in labels))
+        self.chain = fingerprint(self.chain, content)
+        if self._key:
+            key = self._key(self.count, self.chain)
+        else:
+            key = fingerprint(self.session, *((item.id, content) if item.id else (self.chain,)))
+        self.count += 1
+        if item.kind == "tool_call":
+            self._wait(key, item)
+        return Draft(
+            session=self.session,
+            kind=item.kind,
+            payload=item.payload,
+            key=key,
+            role=item.role,
+            name=item.name,
+            tool=item.tool,
+            call=self._answer(item) if item.kind == "tool_result" else None,
+            error=item.error,
+            at=item.at,
+            fields=item.fields,
+            injected=item.injected,
+            isolated=self.isolated,
+            starts=item.starts,
+        )
+
+    def _wait(self, key: str, call: Item) -> None:
+        if key not in self._waiting:
+            self._waiting[key] = Item(kind="tool_call", payload="", tool=call.tool, call_id=call.call_id)
+            self._waiting_by_id.setdefault(call.call_id or "", []).append(key)
+
+    def _answer(self, result: Item) -> str | None:
+        if result.call_id:
+            keys = iter(self._waiting_by_id.get(result.call_id, ()))
+        else:
+            keys = (key for key, call in self._waiting.items() if result.tool in (None, call.tool))
+        if key := next(keys, None):
+            id = self._waiting.pop(key).call_id or ""
+            self._waiting_by_id[id].remove(key)
+            if not self._waiting_by_id[id]:
+                del self._waiting_by_id[id]
+        return key

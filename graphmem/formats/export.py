@@ -1,0 +1,57 @@
+"""Writing a log as JSON Lines."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from graphmem.formats.batches import BATCH_EVENTS, Progress
+from graphmem.formats.records import NAME, VERSION, record_of
+from graphmem.log.view import View
+from graphmem.model.errors import InputError
+from graphmem.model.events import EventFilter
+
+
+def export(view: View, path: str | os.PathLike[str] | IO[bytes], *, progress: Progress | None = None) -> int:
+    """Write the events that are there at the start. A file appears whole or not at all, for its owner only."""
+    if not isinstance(path, str | os.PathLike):
+        return _write(view, path, progress)
+    try:
+        target = Path(path)
+        if target.exists() and not target.is_file():
+            # A pipe or a device must be written to, not replaced.
+            with target.open("wb") as stream:
+                return _write(view, stream, progress)
+        return _replace(view, target.resolve(), progress)
+    except OSError as error:
+        raise InputError(f"cannot export to {os.fspath(path)}: {error.strerror}") from None
+
+
+def _replace(view: View, target: Path, progress: Progress | None) -> int:
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".graphmem-", suffix=".part")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            total = _write(view, file, progress)
+            os.fsync(descriptor)
+        Path(name).replace(target)
+    finally:
+        Path(name).unlink(missing_ok=True)
+    return total
+
+
+def _write(view: View, file: IO[bytes], progress: Progress | None) -> int:
+    total = view.seq()
+    file.write(_line({"format": NAME, "version": VERSION}))
+    for event, data in view.raw_payloads(view.events(EventFilter(last=total))):
+        file.write(_line(record_of(event, data)))
+        if progress and (event.seq % BATCH_EVENTS == 0 or event.seq == total):
+            progress(event.seq, total)
+    file.write(_line({"end": True, "events": total}))
+    file.flush()
+    return total
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    # Python's escape for half a surrogate pair is also JSON's.
+    return json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"

@@ -1,0 +1,129 @@
+"""OpenAI chat messages: a list, an object with `messages`, or JSON Lines of either or of single messages."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from graphmem.formats.content import (
+    Attachment,
+    arguments_of,
+    attachment,
+    content_items,
+    id_of,
+    rest_of,
+    take_time,
+    text_of,
+)
+from graphmem.formats.drafting import Drafter
+from graphmem.formats.shape import Format, Item, NotUnderstood, Part, Run
+from graphmem.formats.source import Source, expect
+from graphmem.model.errors import InputError
+from graphmem.model.events import Draft
+
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_REASONING = ("reasoning_content", "reasoning", "thinking")
+_USED = {"role", "content", "name", "tool_calls", "function_call", "tool_call_id", "refusal", *_REASONING}
+
+
+def recognise(source: Source) -> bool:
+    first = source.first
+    if isinstance(first, list) and first:
+        first = first[0]
+    return isinstance(first, dict) and ("role" in first or isinstance(first.get("messages"), list))
+
+
+def read(source: Source) -> Iterator[Part]:
+    in_run = False
+    for record in source.records():
+        if isinstance(record, dict) and "messages" not in record:
+            if not in_run:
+                yield Run(label="chat")
+            in_run = True
+            yield from read_message(record)
+            continue
+        in_run = False
+        if isinstance(record, list) and record and isinstance(record[0], dict) and "messages" in record[0]:
+            for conversation in source.each("run", record):
+                yield from _read_conversation(source, conversation)
+        else:
+            yield from _read_conversation(
+                source, {"messages": record} if isinstance(record, list) else record
+            )
+
+
+def _read_conversation(source: Source, record: Any) -> Iterator[Part]:
+    yield Run(label="chat", fields=rest_of(expect(record, dict, "a message or conversation"), ["messages"]))
+    for message in source.each("message", expect(record.get("messages"), list, "`messages`")):
+        yield from read_message(message)
+
+
+def read_message(message: Any) -> Iterator[Item | NotUnderstood]:
+    """One message as at least one item: its reasoning, its content, then its calls."""
+    role = expect(expect(message, dict, "a message").get("role"), str, "a message's `role`")
+    if role not in _ROLES:
+        yield NotUnderstood(f"role {role}")
+    like = Item(kind="message", payload="", role=role, fields=rest_of(message, _USED))
+    yield from take_time(like, "timestamp")
+    name = id_of(message.get("name"))
+    if role in ("tool", "function"):
+        like.kind, like.role, like.tool = "tool_result", "tool", name
+        like.call_id = id_of(message.get("tool_call_id"))
+        like.error = like.fields.get("is_error") is True or like.fields.get("status") == "error"
+    else:
+        like.name = name
+
+    for thought in dict.fromkeys(text_of(message[key]) for key in _REASONING if message.get(key)):
+        yield Item(kind="reasoning", payload=thought, role=role, at=like.at)
+    calls = [*expect(message.get("tool_calls") or [], list, "`tool_calls`")]
+    if message.get("function_call"):
+        calls.append({"function": message["function_call"]})
+    content, refusal = message.get("content"), message.get("refusal")
+    if content not in (None, "", []) or not (calls or refusal):
+        yield from content_items(content, like, _read_part)
+        like = replace(like, fields={})
+    if refusal:
+        yield replace(like, payload=text_of(refusal), fields=like.fields | {"refusal": True})
+    for call in calls:
+        yield _read_call(expect(call, dict, "a tool call"), like)
+        like = replace(like, fields={})
+
+
+def _read_call(call: dict[str, Any], like: Item) -> Item:
+    body = expect(call.get("function") or call.get("custom") or call, dict, "a call's `function`")
+    given = next((name for name in ("arguments", "input", "args") if name in body), "arguments")
+    others = rest_of(call | body, {"id", "type", "index", "function", "custom", "name", given})
+    return replace(
+        like,
+        kind="tool_call",
+        payload=arguments_of(body.get(given)),
+        tool=expect(body.get("name"), str, "a call's `name`"),
+        call_id=id_of(call.get("id")),
+        fields=like.fields | others,
+    )
+
+
+def _read_part(part: dict[str, Any]) -> str | Attachment | None:
+    kind = part["type"]
+    body = part.get(kind)
+    if kind in ("text", "refusal"):
+        return body if isinstance(body, str) else None
+    if kind == "image_url" and isinstance(body, str):
+        body = {"url": body}
+    data = {"image_url": "url", "input_audio": "data", "file": "file_data"}.get(kind)
+    if data is None or not isinstance(body, dict):
+        return None
+    return attachment(body.get(data), {"part": kind, **rest_of(body, [data])}, bare=data != "url")
+
+
+def drafts_by_message(messages: Iterable[Mapping[str, Any]], drafter: Drafter) -> list[list[Draft]]:
+    """The drafts of each message of a list. A list that has grown gives the same keys for its old part."""
+    drafts = []
+    for number, message in enumerate(messages, 1):
+        try:
+            drafts.append([drafter.draft(part) for part in read_message(message) if isinstance(part, Item)])
+        except InputError as error:
+            raise InputError(f"message {number}: {error}") from None
+    return drafts
+
+
+FORMAT = Format("openai-chat", recognise, read)

@@ -1,0 +1,57 @@
+"""What an import did."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from graphmem.model.events import Draft
+
+
+@dataclass(slots=True, kw_only=True)
+class ImportReport:
+    """The counts of messages, calls and results are of all that was read, whether it was new or not."""
+
+    formats: list[str] = field(default_factory=list)
+    files: int = 0
+    sessions: list[str] = field(default_factory=list)
+    added: int = 0
+    already_there: int = 0
+    messages: int = 0
+    calls: int = 0
+    results: int = 0
+    unanswered_calls: int = 0
+    orphan_results: int = 0
+    """Results that answer no call in their run. They are kept."""
+    not_understood: dict[str, int] = field(default_factory=dict)
+    """Counts by kind. What has any text is kept."""
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def events(self) -> int:
+        return self.added + self.already_there
+
+
+class Tally:
+    """Builds a report."""
+
+    def __init__(self) -> None:
+        self.report = ImportReport()
+        self.not_understood: Counter[str] = Counter()
+        self._sessions: dict[str, None] = {}
+        self._notices: dict[str, None] = {}
+
+    def count(self, draft: Draft) -> None:
+        report = self.report
+        if draft.kind != "setting":
+            self._sessions[draft.session] = None
+        report.messages += draft.kind == "message"
+        report.calls += draft.kind == "tool_call"
+        report.results += draft.kind == "tool_result"
+        report.orphan_results += draft.kind == "tool_result" and draft.call is None
+
+    def notice(self, file: str, text: str) -> None:
+        self._notices[f"{file}: {text}"] = None
+
+    def finish(self) -> ImportReport:
+        self.report.sessions, self.report.notices = list(self._sessions), list(self._notices)
+        self.report.not_understood = dict(self.not_understood.most_common())
+        return self.report

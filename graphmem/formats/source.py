@@ -1,0 +1,158 @@
+"""A file as lines or as JSON records, which knows where its reader is."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from graphmem.model import limits
+from graphmem.model.errors import InputError
+
+T = TypeVar("T")
+
+RECORD_BYTES = 512 * 2**20
+"""The limit on a line, and on a JSON document."""
+
+_HEAD_BYTES = 2**16
+_SAMPLE_RECORDS = 20
+_BLANK = b"\xef\xbb\xbf \t\r\n"
+
+
+class Source:
+    """The first `size` bytes of a file, so that every pass reads the same while a writer appends."""
+
+    def __init__(self, path: Path, name: str, size: int) -> None:
+        self.path = path
+        self.name = name
+        self.size = size
+        self.unfinished: int | None = None
+        """The number of a last line that is still being written."""
+        self._line: int | None = None
+        self._within: list[str] = []
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, to recognise a format that is not JSON."""
+        with self.path.open("rb") as file:
+            return file.read(min(self.size, _HEAD_BYTES)).decode("utf-8-sig", "replace")
+
+    @cached_property
+    def sample(self) -> list[Any]:
+        """The first few records, as far as they parse, to recognise a format by."""
+        found: list[Any] = []
+        with suppress(InputError):
+            found.extend(islice(self.records(), _SAMPLE_RECORDS))
+        self._line = None
+        return found
+
+    @property
+    def first(self) -> Any:
+        """The first record, or None."""
+        return self.sample[0] if self.sample else None
+
+    def is_blank(self) -> bool:
+        return not self.head.strip() and not any(line.strip(_BLANK) for line in self._raw_lines())
+
+    def lines(self) -> Iterator[str]:
+        """Each line of text. Its ending is a newline, or nothing for a last line that has none."""
+        for line in self._raw_lines():
+            text = self._decode(line)
+            yield text[:-2] + "\n" if text.endswith("\r\n") else text
+
+    def records(self) -> Iterator[Any]:
+        """The value on each line of JSON Lines, or the one value of a JSON document."""
+        started = False
+        for line in self._raw_lines():
+            if not (bare := line.strip(_BLANK)):
+                continue
+            if not started and bare.endswith((b"{", b"[", b",", b":", b"[{")):
+                yield self._document()
+                return
+            try:
+                record = self._parse(line.rstrip(b"\r\n"))
+            except _UnparsedError:
+                if not started and bare.startswith(b"["):
+                    yield self._document()
+                    return
+                if not started or line.endswith(b"\n"):
+                    raise
+                self.unfinished = self._line
+                return
+            started = True
+            yield record
+
+    def each(self, what: str, values: Iterable[T]) -> Iterator[T]:
+        """The values, such that an error met on the way names its place: `run 3, message 12`."""
+        depth = len(self._within)
+        for number, value in enumerate(values, 1):
+            self._within[depth:] = [f"{what} {number}"]
+            yield value
+        del self._within[depth:]
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Put the file and the reader's place in front of any complaint about the input."""
+        try:
+            yield
+        except InputError as error:
+            place = [self.name, *([f"line {self._line}"] if self._line else []), *self._within]
+            raise InputError(f"{', '.join(place)}: {error}") from None
+        except OSError as error:
+            raise InputError(f"cannot read {self.name}: {error.strerror}") from None
+
+    def _raw_lines(self) -> Iterator[bytes]:
+        self._line, self._within, left = 0, [], self.size
+        with self.path.open("rb") as file:
+            while line := file.readline(min(left, RECORD_BYTES + 1)):
+                self._line += 1
+                left -= len(line)
+                if len(line) > RECORD_BYTES:
+                    raise InputError(f"a line has at most {RECORD_BYTES // 2**20} MiB; split it")
+                yield line
+        self._line = None
+
+    def _document(self) -> Any:
+        self._line = None
+        if self.size > RECORD_BYTES:
+            raise InputError(
+                f"a JSON document has at most {RECORD_BYTES // 2**20} MiB; split it, or write it as JSON Lines"
+            )
+        with self.path.open("rb") as file:
+            return self._parse(file.read(self.size))
+
+    def _decode(self, data: bytes) -> str:
+        try:
+            return data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            self._line = self._line or data.count(b"\n", 0, error.start) + 1
+            raise _UnparsedError(f"not UTF-8 text ({error.reason}); save the file as UTF-8") from None
+
+    def _parse(self, data: bytes) -> Any:
+        text = self._decode(data)
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError as error:
+            self._line = self._line or error.lineno
+            cause = error.msg.removesuffix(" at")
+            raise _UnparsedError(f"not valid JSON ({cause} at column {error.colno})") from None
+        except RecursionError:
+            raise InputError(f"data is nested more than {limits.NESTING} levels deep") from None
+        except ValueError as error:
+            raise InputError(f"not usable JSON ({error})") from None
+
+
+class _UnparsedError(InputError):
+    """Bytes that more bytes might yet make whole."""
+
+
+def expect(value: object, kind: type[T], what: str) -> T:
+    """The value, if it has the type that the format needs."""
+    if isinstance(value, kind):
+        return value
+    names = {dict: "an object", list: "a list", str: "text", type(None): "missing or null"}
+    raise InputError(
+        f"{what} must be {names.get(kind, kind.__name__)}, but is {names.get(type(value), value)}"
+    )

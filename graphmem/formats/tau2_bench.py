@@ -1,0 +1,47 @@
+"""Result files of tau2-bench: `simulations`, whose messages are nearly OpenAI's. The user makes calls too."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from graphmem.formats.content import rest_of, text_of
+from graphmem.formats.openai_chat import read_message
+from graphmem.formats.shape import Format, Item, Notice, Part, Run
+from graphmem.formats.source import Source, expect
+
+_LEFT_OUT = Notice(
+    "the task definitions, the grader's notes and each message's `raw_data`, which repeats it, were left out"
+)
+
+
+def recognise(source: Source) -> bool:
+    return isinstance(source.first, dict) and "simulations" in source.first
+
+
+def read(source: Source) -> Iterator[Part]:
+    for record in source.records():
+        yield _LEFT_OUT
+        runs = expect(expect(record, dict, "a result file").get("simulations"), list, "`simulations`")
+        for run in source.each("run", runs):
+            fields = rest_of(expect(run, dict, "a run"), ["id", "task_id", "messages", "reward_info"])
+            reward = expect(run.get("reward_info") or {}, dict, "`reward_info`").get("reward")
+            fields |= {"task": run.get("task_id"), "reward": reward, "simulation": run.get("id")}
+            label = f"tau2-{text_of(fields['task'])[:20]}-{text_of(run.get('trial') or 0)}"
+            yield Run(label=label, seed=text_of(run.get("id")) or label, isolated=True, fields=fields)
+            for message in source.each("message", expect(run.get("messages"), list, "`messages`")):
+                for each in expect(
+                    expect(message, dict, "a message").get("tool_messages") or [message],
+                    list,
+                    "`tool_messages`",
+                ):
+                    yield from _read_message(expect(each, dict, "a message"))
+
+
+def _read_message(message: dict[str, Any]) -> Iterator[Part]:
+    chat = {name: value for name, value in message.items() if name not in ("raw_data", "id", "error")}
+    for part in read_message(chat | {"tool_call_id": message.get("id")}):
+        if isinstance(part, Item):
+            part.error = part.kind == "tool_result" and bool(message.get("error"))
+        yield part
+
+
+FORMAT = Format("tau2-bench", recognise, read)

@@ -1,0 +1,33 @@
+"""Result files of tau-bench: a list of runs, each with OpenAI chat messages as its `traj`."""
+
+from collections.abc import Iterator
+
+from graphmem.formats.content import rest_of, text_of
+from graphmem.formats.openai_chat import read_message
+from graphmem.formats.shape import Format, Item, Notice, Part, Run
+from graphmem.formats.source import Source, expect
+
+
+def recognise(source: Source) -> bool:
+    first = source.first
+    run = first[0] if isinstance(first, list) and first else first
+    return isinstance(run, dict) and "traj" in run and "task_id" in run
+
+
+def read(source: Source) -> Iterator[Part]:
+    for record in source.records():
+        for run in source.each("run", record if isinstance(record, list) else [record]):
+            fields = rest_of(expect(run, dict, "a run"), ["task_id", "traj", "info"])
+            fields["task"] = run.get("task_id")
+            label = f"tau-{text_of(fields['task'])}-{text_of(run.get('trial', 0))}"
+            yield Run(label=label, seed=label, isolated=True, fields=fields)
+            if run.get("info"):
+                yield Notice("each run's `info`, the grader's notes, is not history and was left out")
+            for message in source.each("message", expect(run.get("traj"), list, "`traj`")):
+                for part in read_message(message):
+                    if isinstance(part, Item) and part.kind == "tool_result":
+                        part.error = isinstance(part.payload, str) and part.payload.startswith("Error")
+                    yield part
+
+
+FORMAT = Format("tau-bench", recognise, read)
