@@ -40,7 +40,7 @@ class Cursor:
         return start, end
 
     def line_around(self, end: int) -> tuple[str, int]:
-        """The present line, clipped around a match that runs from here to `end`, and the match's place in it."""
+        """This line, clipped around a match from here to `end`, and the match's place in it."""
         left = max(self._line_start, self._byte - _MARGIN)
         right = min(self._line_end, min(end, self._byte + _MARGIN) + _MARGIN)
         left, right = self.whole_characters(left, right)

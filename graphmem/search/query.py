@@ -16,7 +16,8 @@ _STOP_WORDS = frozenset(
     terms(
         "a about am an and are as at be been but by can could did do does for from had has have he her him "
         "his how i if in is it its me my not of on or our s she should so t than that the their them then "
-        "there these they this those to was we were what when where which who whom why will with would you your"
+        "there these they this those to was we were what when where which who whom why will with would "
+        "you your"
     ).split()
 )
 
@@ -63,15 +64,19 @@ class Query:
                 return Place(*found.span(), exactness)
         return None
 
-    def place(self, text: Payload) -> Place:
-        """The query's exact text, or else the snippet-sized run of words that has most of its terms."""
-        if exact := self.exact(text):
-            return exact
-        words = [
+    def words_in(self, text: Payload) -> list[tuple[int, int, frozenset[str]]]:
+        """The span of each word that has some of the query's terms, and those terms."""
+        return [
             (*word.span(1), shared)
             for word in _WORD.finditer(_indexable(text))
             if (shared := self._wanted.intersection(terms(word[1]).split()))
         ]
+
+    def place(self, text: Payload) -> Place:
+        """The query's exact text, or else the snippet-sized run of words that has most of its terms."""
+        if exact := self.exact(text):
+            return exact
+        words = self.words_in(text)
         best, most = Place(0, 0), 0
         for index, (start, _, _) in enumerate(words):
             seen: set[str] = set()

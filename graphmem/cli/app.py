@@ -1,0 +1,80 @@
+"""The root command, and how failures become messages and exit codes."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from graphmem.cli import browse, evidence, lookup, prompting, writing
+from graphmem.cli.demo import narration
+from graphmem.cli.options import Target
+from graphmem.cli.output import note
+from graphmem.model.errors import GraphmemError, StoreError
+from graphmem.stores import DEFAULT_STORE
+
+MISTAKE = 2
+STORE_TROUBLE = 3
+INTERRUPTED = 130
+
+SECTIONS: dict[str, list[click.Command]] = {
+    "Start here": [narration.demo],
+    "Write and move": writing.COMMANDS,
+    "Browse": browse.COMMANDS,
+    "Find": lookup.COMMANDS,
+    "Follow the evidence": evidence.COMMANDS,
+    "See what a model sees": prompting.COMMANDS,
+}
+
+
+class App(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes once more as it exits, and would complain of the same pipe.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except (GraphmemError, OSError) as error:
+            note(f"error: {error}", style="red")
+            ctx.exit(STORE_TROUBLE if isinstance(error, StoreError) else MISTAKE)
+        return result
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:<9}", each.get_short_help_str(66)) for each in commands])
+
+
+@click.group(
+    cls=App,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
+)
+@click.option(
+    "--store",
+    metavar="FOLDER|URI",
+    envvar="GRAPHMEM_STORE",
+    show_envvar=True,
+    default=DEFAULT_STORE,
+    help="A folder, or a neo4j:// or bolt:// URI.",
+)
+@click.option(
+    "--namespace",
+    metavar="NAME",
+    envvar="GRAPHMEM_NAMESPACE",
+    show_envvar=True,
+    default="default",
+    help="Which memory in the store.",
+)
+@click.version_option(package_name="graphmem", message="graphmem %(version)s")
+@click.pass_context
+def app(ctx: click.Context, store: str, namespace: str) -> None:
+    """The memory of an agent: all that it saw, what it concluded, and the evidence between them.
+
+    For Neo4j, set NEO4J_USERNAME and NEO4J_PASSWORD, and NEO4J_DATABASE if it is not the default one.
+    """
+    ctx.obj = Target(store, namespace)

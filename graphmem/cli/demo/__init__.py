@@ -1,0 +1,1 @@
+"""`graphmem demo`: a story, and its narration."""

@@ -1,0 +1,96 @@
+"""The walk through the demo's story. All that it shows is read back from the store."""
+
+import shlex
+
+import click
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from graphmem.cli import nodes
+from graphmem.cli.demo import story
+from graphmem.cli.options import open_memory, target
+from graphmem.cli.output import console, counted, table, text
+from graphmem.cli.tree import trees
+from graphmem.model.errors import DeltaError, InputError
+from graphmem.stores import DEFAULT_STORE
+
+_WIDEST = 100
+
+
+@click.command()
+def demo() -> None:
+    """Write a short story into the store, and walk through it.
+
+    An agent books a hotel, a price moves, and the decision is made again. A second run adds nothing.
+    """
+    memory = open_memory(create=True)
+    before = memory.seq
+    try:
+        steps = story.write(memory)
+    except DeltaError as error:
+        raise InputError(
+            f"this namespace has states of its own that the demo would clash with ({error}); "
+            "run it in another, with --namespace demo"
+        ) from None
+    added = memory.seq - before
+    booked, moved, decided = map(memory.as_of, (steps.booked, steps.price_moved, steps.decided))
+    _scene(
+        "1. An agent plans a trip",
+        f"“{story.REQUEST}” Between trains and boat tours, the agent books A and notes why. Each reason "
+        "points to the words that it came from.",
+        'memory.trace("book-a", depth=2)',
+        *trees(booked, booked.trace("book-a", depth=2), mark_cuts=False),
+    )
+    _scene(
+        "2. A week later, the price moves",
+        f"In a new session the agent checks again, and a tool says “{story.PRICE_AFTER}”. No model is asked, "
+        "yet the memory knows which conclusions have lost their ground. The forecast changed too, but it "
+        "still says dry, so the boat trip stands.",
+        "memory.stale()",
+        *nodes.stale_lines(moved.stale()),
+    )
+    _scene(
+        "3. Is it worth switching?",
+        "B now looks $40 cheaper. The small print left the context window long ago, but the log has every "
+        "byte of it.",
+        'memory.grep("Cancel.*", tool="get_terms", context=1)',
+        *nodes.match_lines(moved.grep("Cancel.*", tool="get_terms", context=1)),
+    )
+    _scene(
+        "4. A new decision supersedes the old",
+        "$160 and the $80 fee come to more than $200. The old decision is kept, as history.",
+        'memory.history("book-a")',
+        *map(nodes.headline, decided.history("book-a")),
+    )
+    _scene(
+        "5. Try it yourself",
+        f"Wrote {counted(added, 'event')}." if added else "The story was already there; nothing was added.",
+        None,
+        *_suggestions(steps),
+    )
+
+
+def _scene(title: str, prose: str, call: str | None, *parts: RenderableType) -> None:
+    out = console()
+    out.width = min(out.width, _WIDEST)
+    out.print(Text(title, "bold"), text(prose), "", sep="\n")
+    for part in (Text(f">>> {call}", "blue"), *parts) if call else parts:
+        out.print(Padding.indent(part, 2))
+    out.print()
+
+
+def _suggestions(steps: story.Story) -> list[RenderableType]:
+    store, namespace = target()
+    chosen = (("GRAPHMEM_STORE", store, DEFAULT_STORE), ("GRAPHMEM_NAMESPACE", namespace, "default"))
+    exports = [text(f"export {name}={shlex.quote(value)}") for name, value, usual in chosen if value != usual]
+    commands = {
+        "trace keep-a": "what the new decision rests on",
+        "impact fee-a": "what rests on the fee",
+        f"stale --as-of {steps.price_moved}": "the moment the price moved",
+        "search cancelling fee": "states and raw output, ranked",
+        "context --budget 600": "what a model would be shown",
+        "log": "every step",
+    }
+    rows = ((f"graphmem {command}", Text(f"# {gives}", "dim")) for command, gives in commands.items())
+    return [*exports, table(("", ""), rows)]

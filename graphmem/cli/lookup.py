@@ -1,0 +1,140 @@
+"""Commands that find things: by pattern, by keyword and by query."""
+
+import json
+import sys
+from typing import Any
+
+import click
+from rich.padding import Padding
+from rich.text import Text
+
+from graphmem.cli import nodes, options
+from graphmem.cli.options import COUNT, POSITIVE, SECONDS, event_filters, json_option, reads, state_filters
+from graphmem.cli.output import console, counted, note, plain, show, show_json, show_text, table, text
+from graphmem.memory import Memory
+from graphmem.model.errors import InputError, NotFoundError
+from graphmem.reading import MemoryView
+from graphmem.search.query import Query
+
+NO_MATCH = 1
+
+
+@click.command()
+@click.argument("pattern")
+@click.option("-F", "--literal", is_flag=True, help="PATTERN is plain text.")
+@click.option("-i", "--ignore-case", is_flag=True, help="Match either case.")
+@click.option("-C", "--context", type=COUNT, metavar="N", default=0, help="Lines to show around a match.")
+@click.option("-n", "--limit", type=POSITIVE, metavar="N", default=1_000, help="Stop after N matches.")
+@click.option("--timeout", type=SECONDS, metavar="SECONDS", default=30, help="Stop after this long.")
+@event_filters
+@json_option
+@reads
+def grep(memory: MemoryView, pattern: str, as_json: bool, **arguments: Any) -> None:
+    """Find a regular expression in every byte of the log.
+
+    The syntax is RE2's. The exit code is 1 if nothing matches.
+    """
+    matches = memory.grep(pattern, **arguments)
+    if as_json:
+        show_json(matches)
+    else:
+        out = console()
+        for line in nodes.match_lines(matches):
+            out.print(line, soft_wrap=True)
+    if partial := matches.partial:
+        note(f"There may be more: raise --{partial.reason}, or go on with --first {partial.first}.", "yellow")
+    elif not matches and not as_json:
+        nodes.note_nothing(memory, "No match.")
+    if not matches:
+        click.get_current_context().exit(NO_MATCH)
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@click.option("-n", "--limit", type=POSITIVE, metavar="N", default=10, help="At most N hits.")
+@state_filters
+@event_filters
+@json_option
+@reads
+def search(memory: MemoryView, words: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
+    """Find the states and events that best match some words."""
+    query = Query(" ".join(words))
+    hits = memory.search(query.text, **arguments)
+    if as_json:
+        show_json(hits)
+        return
+    for hit in hits:
+        heading = Text.assemble(text(hit.id, nodes.ID), text(f" {hit.kind} · {hit.session}", "dim"))
+        if hit.status != "current":
+            heading += Text.assemble(" [", nodes.status(hit.status, hit.superseded_by), "]")
+        snippet = text(hit.snippet)
+        for start, end, _ in query.words_in(snippet.plain):
+            snippet.stylize(nodes.MATCH, start, end)
+        show(heading, Padding.indent(snippet, 2))
+    if not hits:
+        nodes.note_nothing(memory, "No hits. `graphmem grep` finds parts of words too.")
+
+
+@click.command()
+@click.argument("query")
+@click.option(
+    "-p",
+    "--param",
+    "params",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=options.assignments,
+    help="A parameter, as JSON or else as text. Repeatable.",
+)
+@click.option("--timeout", type=SECONDS, metavar="SECONDS", default=30, help="Stop the query after this.")
+@click.option("--max-rows", type=POSITIVE, metavar="N", default=10_000, help="At most N rows.")
+@json_option
+def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as_json: bool) -> None:
+    """Run read-only Cypher, or a named query.
+
+    QUERY is Cypher, a name from `graphmem queries`, or - to read stdin. $namespace is always bound, and on
+    Neo4j a query sees every namespace unless it filters on that.
+    """
+    if query == "-":
+        try:
+            query = sys.stdin.buffer.read().decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(f"the query on stdin is not UTF-8: {error}") from None
+    rows = options.open_memory().cypher(query, params, timeout=timeout, max_rows=max_rows)
+    if as_json:
+        show_json(rows)
+    elif rows:
+        show(table(list(rows[0]), ([*map(_cell, row.values())] for row in rows)))
+    else:
+        note("No rows.")
+    if rows.truncated:
+        note(f"Stopped at {counted(len(rows), 'row')}; raise --max-rows for more.", "yellow")
+
+
+def _cell(value: object) -> Text:
+    data = plain(value)
+    shown = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+    return text(shown, "dim" if data is None else "")
+
+
+@click.command()
+@click.argument("name", required=False)
+@json_option
+def queries(name: str | None, as_json: bool) -> None:
+    """List the named queries, or print the Cypher of one."""
+    known = {query.name: query for query in Memory.queries()}
+    if name is not None and name not in known:
+        raise NotFoundError(f"no query is named {name!r}; choose from {', '.join(known)}")
+    if as_json:
+        show_json(known[name] if name else known.values())
+    elif name:
+        show_text(known[name].text)
+    else:
+        rows = (
+            (text(each.name, nodes.ID), ", ".join(each.parameters), each.description)
+            for each in known.values()
+        )
+        show(table(("name", "parameters", "gives"), rows))
+
+
+COMMANDS: list[click.Command] = [grep, search, cypher, queries]

@@ -1,0 +1,108 @@
+"""What commands share: which memory they open, and the options that mean the same everywhere."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple
+
+import click
+
+from graphmem.memory import Memory
+from graphmem.model.events import KINDS
+from graphmem.model.states import STATUSES
+from graphmem.reading import MemoryView
+
+Callback = Callable[..., None]
+Decorator = Callable[[Callback], Callback]
+
+COUNT = click.IntRange(0, 2**31)
+POSITIVE = click.IntRange(1, 2**31)
+SECONDS = click.FloatRange(0, 10**6, min_open=True)
+
+
+class Target(NamedTuple):
+    """The memory that the root command's options name."""
+
+    store: str
+    namespace: str
+
+
+def target() -> Target:
+    chosen: Target = click.get_current_context().obj
+    return chosen
+
+
+def open_memory(*, create: bool = False) -> Memory:
+    """It is closed when the command ends."""
+    store, namespace = target()
+    return click.get_current_context().with_resource(Memory.open(store, namespace=namespace, create=create))
+
+
+def reads(command: Callback) -> Callback:
+    """Give a command `--as-of`, and the memory as of then as its first argument."""
+
+    @click.option("--as-of", metavar="STEP|EVENT|TIME", help="Answer with only what was known then.")
+    @wraps(command)
+    def opened(as_of: str | None, **arguments: Any) -> None:
+        memory: MemoryView = open_memory()
+        if as_of is not None:
+            memory = memory.as_of(int(as_of) if as_of.isdecimal() and len(as_of) < 20 else as_of)
+        command(memory, **arguments)
+
+    return opened
+
+
+def assignments(_ctx: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    """`NAME=VALUE` options. A value is JSON where it reads as JSON, and otherwise text."""
+    values: dict[str, Any] = {}
+    for each in given:
+        name, equals, value = each.partition("=")
+        if not name or not equals:
+            raise click.BadParameter(f"write NAME=VALUE, not {each!r}")
+        try:
+            values[name] = json.loads(value)
+        except (ValueError, RecursionError):
+            values[name] = value
+    return values
+
+
+def _any_of(name: str, what: str, **settings: Any) -> Decorator:
+    return click.option(
+        name, multiple=True, callback=lambda _ctx, _option, given: given or None, help=what, **settings
+    )
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callback) -> Callback:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+session_option: Decorator = click.option("--session", metavar="ID", help="Only this session.")
+
+event_filters = _together(
+    session_option,
+    _any_of("--kind", "Only events of this kind. Repeatable.", type=click.Choice(KINDS)),
+    _any_of("--tool", "Only this tool's calls and results. Repeatable.", metavar="NAME"),
+    click.option("--role", metavar="ROLE", help="Only events in this role, such as user."),
+    click.option(
+        "--field",
+        "fields",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=assignments,
+        help="Only events with this field. Repeatable.",
+    ),
+    click.option("--first", type=COUNT, metavar="STEP", help="From this step on."),
+    click.option("--last", type=COUNT, metavar="STEP", help="Up to this step."),
+    click.option("--since", metavar="TIME", help="From this time on."),
+    click.option("--until", metavar="TIME", help="Up to this time."),
+)
+state_filters = _together(
+    _any_of("--type", "Only states of this type. Repeatable.", metavar="TYPE"),
+    _any_of("--status", "Only states with this status. Repeatable.", type=click.Choice(STATUSES)),
+)

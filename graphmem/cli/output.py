@@ -1,0 +1,104 @@
+"""Writing to the terminal. Recorded text is only ever text here: never markup, never an escape sequence."""
+
+import base64
+import dataclasses
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import BaseModel
+from rich.console import Console, RenderableType
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from graphmem.model.text import Payload, printable
+
+_PIPED_WIDTH = 200
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def console(*, stderr: bool = False) -> Console:
+    sized = (sys.stderr if stderr else sys.stdout).isatty() or "COLUMNS" in os.environ
+    return _Console(
+        stderr=stderr, width=None if sized else _PIPED_WIDTH, markup=False, emoji=False, highlight=False
+    )
+
+
+def text(value: Payload, style: str = "") -> Text:
+    return Text(printable(value), style)
+
+
+def show(*parts: RenderableType) -> None:
+    out = console()
+    for part in parts:
+        out.print(part)
+
+
+def show_text(value: Payload) -> None:
+    """Long or preformatted text, which is neither wrapped nor styled."""
+    sys.stdout.write(printable(value).removesuffix("\n") + "\n")
+
+
+def note(message: str, style: str = "dim") -> None:
+    """A remark that is not part of the answer, and so stays out of a pipe."""
+    sys.stdout.flush()
+    console(stderr=True).print(text(message, style), soft_wrap=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Text | str]]) -> Table:
+    """Cells wrap and are never cut, so an id can always be read whole."""
+    built = Table(box=None, pad_edge=False, header_style="bold dim", show_header=any(headers))
+    for header in headers:
+        built.add_column(text(header), overflow="fold")
+    for row in rows:
+        built.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+    return built
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal's stderr, moved by a callback that takes the work done and its total."""
+    with Progress(
+        console=console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def show_json(value: object) -> None:
+    sys.stdout.write(json.dumps(plain(value), indent=2) + "\n")
+
+
+def plain(value: Any) -> Any:
+    """Any result as JSON data."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, bytes):
+        return {"base64": base64.b64encode(value).decode()}
+    if isinstance(value, BaseModel):
+        return plain(dict(value))
+    if dataclasses.is_dataclass(value):
+        named = {"id": value.id} if hasattr(value, "id") else {}
+        return plain(named | {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, Mapping):
+        return {str(name): plain(each) for name, each in value.items()}
+    if isinstance(value, Iterable):
+        return [*map(plain, value)]
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)

@@ -1,0 +1,127 @@
+"""Commands that bring a log in, take it out, and set its rules."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import click
+from pydantic_core import from_json
+
+from graphmem.cli.options import json_option, open_memory
+from graphmem.cli.output import counted, note, progress, show_json, show_text
+from graphmem.formats.importing import FORMAT_NAMES
+from graphmem.memory import Memory
+from graphmem.model.errors import InputError, NotFoundError
+from graphmem.model.settings import Settings
+
+
+class _Checked(Exception):
+    """An import has read all its input, and has begun to write."""
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(exists=True, allow_dash=True))
+@click.option("--session", metavar="ID", help="The session to log it in.")
+@click.option("--format", type=click.Choice(FORMAT_NAMES), help="By default, told from the content.")
+@click.option(
+    "--isolated/--shared",
+    default=None,
+    help="Whether each session is a world of its own. By default, benchmark runs are.",
+)
+@json_option
+def import_(path: str, as_json: bool, **arguments: Any) -> None:
+    """Log an agent's history, or an export.
+
+    PATH is a file, a folder, or - for stdin. What is already in the memory is not added again.
+    """
+    with progress("Importing") as advance:
+        source = _rereadable(path)
+        try:
+            memory = open_memory()
+        except NotFoundError:
+            _rehearse(source, arguments)
+            memory = open_memory(create=True)
+        report = memory.import_file(source, progress=advance, **arguments)
+    if as_json:
+        show_json(report)
+    else:
+        show_text(str(report))
+
+
+def _rereadable(path: str) -> str | IO[bytes]:
+    if path != "-" and (Path(path).is_file() or Path(path).is_dir()):
+        return path
+    copy: IO[bytes] = click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115
+    with click.open_file(path, "rb") as stream:
+        shutil.copyfileobj(stream, copy)
+    copy.seek(0)
+    return copy
+
+
+def _rehearse(source: str | IO[bytes], arguments: dict[str, Any]) -> None:
+    """Check the input against a scratch store, so that a bad file does not leave a new, empty one."""
+
+    def stop(_done: int, _total: int) -> None:
+        raise _Checked
+
+    with tempfile.TemporaryDirectory() as folder, Memory.open(folder) as scratch, suppress(_Checked):
+        scratch.import_file(source, progress=stop, **arguments)
+    if not isinstance(source, str):
+        source.seek(0)
+
+
+@click.command()
+@click.argument("path", type=click.Path(dir_okay=False, allow_dash=True), default="-")
+@json_option
+def export(path: str, as_json: bool) -> None:
+    """Write the log as JSON Lines, to PATH or stdout.
+
+    Importing it, into either kind of store, rebuilds the same graph.
+    """
+    memory = open_memory()
+    if path == "-":
+        memory.export(sys.stdout.buffer)
+        return
+    with progress("Exporting") as advance:
+        count = memory.export(path, progress=advance)
+    if as_json:
+        show_json({"path": path, "events": count})
+    else:
+        note(f"Exported {counted(count, 'event')} to {path}.", style="")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), required=False)
+@json_option
+def configure(file: IO[bytes] | None, as_json: bool) -> None:
+    """Print the tool rules and entity patterns, or set them.
+
+    FILE, or - for stdin, is a JSON object like the one printed. Each setting that it names is replaced, from
+    the next event on.
+    """
+    if file is None:
+        settings = open_memory().settings
+    else:
+        changes = _settings_in(file)
+        settings = open_memory(create=True).configure(**changes)
+    if as_json:
+        show_json(settings)
+    else:
+        show_json({name: [] for name in Settings.model_fields} | settings.model_dump(exclude_defaults=True))
+
+
+def _settings_in(file: IO[bytes]) -> dict[str, Any]:
+    try:
+        data = from_json(file.read().decode("utf-8-sig"))
+        if not isinstance(data, dict):
+            raise InputError(f"write a JSON object with any of {', '.join(Settings.model_fields)}")
+        Settings(**data)
+    except ValueError as error:
+        raise InputError(f"{getattr(file, 'name', 'stdin')}: {error}") from None
+    return data
+
+
+COMMANDS: list[click.Command] = [import_, export, configure]
