@@ -31,7 +31,12 @@ class Batches:
         if not self._drafts:
             return
         report = self.tally.report
-        added = sum(new for _, new in self._log.append(self._drafts))
+        added = 0
+        for draft, (event, new) in zip(self._drafts, self._log.append(self._drafts), strict=True):
+            added += new
+            if event.session != draft.session:
+                # Another import logged the same opening after this run was placed.
+                self.tally.notice(draft.session, f"some of its events are in session {event.session}")
         report.added += added
         report.already_there += len(self._drafts) - added
         self._drafts, self._size = [], 0

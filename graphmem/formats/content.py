@@ -17,6 +17,9 @@ class Attachment(NamedTuple):
     fields: dict[str, Any]
 
 
+PartReader = Callable[[dict[str, Any]], str | Attachment | None]
+
+
 def text_of(value: Any) -> str:
     """Text as it is, nothing as no text, and other data as JSON."""
     return value if isinstance(value, str) else "" if value is None else to_json(value)
@@ -48,7 +51,7 @@ def take_time(item: Item, name: str) -> Iterator[NotUnderstood]:
 
 
 def attachment(data: object, fields: Mapping[str, Any], *, bare: bool = False) -> Attachment | None:
-    """The bytes of a base64 data URL, or with `bare` of plain base64. A link stays text, and is not fetched."""
+    """The bytes of a base64 data URL, or with `bare` of plain base64. A link is not fetched."""
     if not isinstance(data, str):
         return None
     header, comma, encoded = data.partition(",")
@@ -64,14 +67,12 @@ def attachment(data: object, fields: Mapping[str, Any], *, bare: bool = False) -
         return None
 
 
-def content_items(
-    content: Any, like: Item, read_part: Callable[[dict[str, Any]], str | Attachment | None]
-) -> Iterator[Item | NotUnderstood]:
+def content_items(content: Any, like: Item, read_part: PartReader) -> Iterator[Item | NotUnderstood]:
     """Content as at least one item `like` the one given: its text, then each attachment.
 
     A part that `read_part` does not know is counted, and kept as JSON.
     """
-    if not _is_parts(content):
+    if not _is_parts(content) or (like.kind == "tool_result" and _is_data(content, read_part)):
         yield replace(like, payload=text_of(content))
         return
     texts: list[str] = []
@@ -92,6 +93,11 @@ def content_items(
         yield replace(
             like, kind="message", payload=payload, fields=fields, tool=None, injected=like.role == "user"
         )
+
+
+def _is_data(content: list[Any], read_part: PartReader) -> bool:
+    """A tool may return a list of things that each have a `type`, and are no content parts."""
+    return all(isinstance(part, str) or read_part(part) is None for part in content)
 
 
 def _is_parts(content: Any) -> bool:

@@ -14,7 +14,7 @@ from graphmem.model.events import EventFilter
 
 
 def export(view: View, path: str | os.PathLike[str] | IO[bytes], *, progress: Progress | None = None) -> int:
-    """Write the events that are there at the start. A file appears whole or not at all, for its owner only."""
+    """Write the events that are there at the start. A file appears whole or not at all, owner-only."""
     if not isinstance(path, str | os.PathLike):
         return _write(view, path, progress)
     try:

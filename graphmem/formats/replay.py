@@ -27,7 +27,7 @@ class Replay:
         self._view = view
 
     def check(self, source: Source, tally: Tally) -> int:
-        """Refuse an export that is damaged, or of another log than the namespace's. Give its number of events."""
+        """Refuse an export that is damaged, or of another log. Give its number of events."""
         logged = self._view.events(EventFilter())
         calls = bytearray([_NOT_A_CALL])
         for draft in _drafts(source):

@@ -19,7 +19,7 @@ class Run:
     label: str = "run"
     """A run with no id is known by its content, and its session is named `label-hash`."""
     seed: str = ""
-    """What else tells a run with no id from one with the same content. It must not change as the run grows."""
+    """What else tells a run with no id from one with the same content. It stays as the run grows."""
     isolated: bool = False
     subagent: bool = False
     """Another run's item `starts` this one, so it never takes a session that the user names for itself."""
@@ -64,7 +64,7 @@ Part = Run | Item | NotUnderstood | Notice
 
 
 class Format(NamedTuple):
-    """A kind of history file. `read` runs twice over a file, and raises `InputError` for what is malformed."""
+    """A kind of history file. `read` runs twice over a file, and raises `InputError` for bad input."""
 
     name: str
     recognise: Callable[[Source], bool]

@@ -118,7 +118,7 @@ class Source:
         self._line = None
         if self.size > RECORD_BYTES:
             raise InputError(
-                f"a JSON document has at most {RECORD_BYTES // 2**20} MiB; split it, or write it as JSON Lines"
+                f"a JSON document has at most {RECORD_BYTES // 2**20} MiB; split it, or use JSON Lines"
             )
         with self.path.open("rb") as file:
             return self._parse(file.read(self.size))
