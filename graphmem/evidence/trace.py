@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from graphmem.evidence.subgraph import Subgraph
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
-from graphmem.model.events import Event
+from graphmem.model.events import Event, by_happening
 from graphmem.model.graph import Edge, EdgeType, Node
 from graphmem.model.states import StateNode
 from graphmem.stores.protocol import Direction
@@ -56,12 +56,8 @@ def history(view: View, id: str) -> list[Node]:
         frontier = list({end for edge in edges for end in (edge.source, edge.target)} - ids)
         ids.update(frontier)
     if isinstance(node, Event):
-        return view.whole_nodes(_results_in_order(list(view.events_by_id(ids).values())))
+        return view.whole_nodes(sorted(view.events_by_id(ids).values(), key=by_happening))
     return [*_states_in_order(view.states_by_id(ids))] if isinstance(node, StateNode) else [node]
-
-
-def _results_in_order(results: list[Event]) -> list[Event]:
-    return sorted(results, key=lambda result: (result.time, result.seq))
 
 
 def _states_in_order(states: dict[str, StateNode]) -> list[StateNode]:

@@ -47,13 +47,13 @@ def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, l
         id = str(given.get("id", ""))
         try:
             if name == "update" and id not in stored:
-                raise InputError("there is no such state; add it instead")  # noqa: TRY301
+                raise InputError("there is no such state; add it instead")
             parsed.append((name, State(**(_given(stored[id]) | given if name == "update" else given))))
         except InputError as error:
             refusals.append(Refusal(name, id, str(error)))
 
     events = view.events_by_id(quote.event for _, state in parsed for quote in state.cites)
-    payload = cache(lambda id: view.payload(events[id]))
+    payload = cache(lambda cited: view.payload(events[cited]))
 
     def checked(quote: Quote) -> Quote:
         if quote.event not in events:

@@ -131,7 +131,7 @@ class View:
         return next(self.payloads([event]))[1]
 
     def payloads(self, events: Iterable[Event]) -> Iterator[tuple[Event, Payload]]:
-        """Each event with its payload, read in batches of bounded size. Forgotten events have an empty one."""
+        """Each event with its payload, read in batches of bounded size. A forgotten one's is empty."""
         for event, data in self.raw_payloads(events):
             yield event, data if event.binary else decode(data)
 
@@ -196,7 +196,7 @@ class View:
         topics = list({event.topic for event in cited.values() if event.topic})
         things = list({thing for event in cited.values() for thing in event.reads})
         known: dict[str, Event] = {}
-        read = cache(lambda id: self.payload(known[id]))
+        read = cache(lambda result: self.payload(known[result]))
         return Evidence(
             cited=cited,
             newest=self.reader.newest(topics, self.last) if topics else {},

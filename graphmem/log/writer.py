@@ -49,7 +49,7 @@ class Log:
                     logged, load_deltas([write.view.payload(logged) if logged.size else "{}"], write.view)[0]
                 )
             session = survey.sessions.get(draft.session)
-            delta, refusals = admit(proposal, session and session.request, write.view)
+            delta, refusals = admit(proposal, session.request if session else None, write.view)
             if refusals and not partial:
                 raise (ConflictError if any(each.conflict for each in refusals) else DeltaError)(refusals)
             if not delta:

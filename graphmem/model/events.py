@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cmp_to_key
 from typing import Any, Literal, get_args
 from uuid import uuid4
 
@@ -107,6 +108,10 @@ def happened_after(one: Event, other: Event) -> bool:
     if one.seq > other.seq:
         return one.at is None or one.at >= other.time
     return one.seq < other.seq and not happened_after(other, one)
+
+
+by_happening = cmp_to_key(lambda one, other: happened_after(one, other) - happened_after(other, one))
+"""A sort key for events, in the order that `happened_after` gives."""
 
 
 @dataclass(slots=True, kw_only=True)

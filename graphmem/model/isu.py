@@ -1,6 +1,6 @@
 """Incremental State Update: which operations of a delta are valid, and what they do."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
@@ -28,6 +28,7 @@ def sift(
             or list(_check_references(delta, known, {each.id for each in refusals}))
             or list(_check_successors(delta, known))
             or list(_check_cycles(delta, known))
+            or list(_check_removals(delta, known))
         )
         if not found:
             return delta, refusals
@@ -74,23 +75,42 @@ def _check_ids(delta: Delta, known: Known, request: str | None) -> Iterator[Refu
 
 
 def _check_references(delta: Delta, known: Known, refused: set[str]) -> Iterator[Refusal]:
-    after, removed = _after(delta, known), set(delta.remove)
+    """Follows each refusal to those that it strands, so that a long chain falls in one round."""
+    present = {*known, *(state.id for state in delta.add)}
+    referrers: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for operation, state in _writes(delta):
-        missing = next((id for id in state.references() if id not in after and id not in removed), None)
-        if missing is None:
-            continue
+        for id in state.references():
+            referrers[id].append((operation, state.id))
+    absent = [id for id in referrers if id not in present]
+    fallen: set[str] = set()
+    for missing in absent:
         if label_of(missing) == "Event":
-            yield Refusal(operation, state.id, f"{missing} is an event, not a state; put it in cites")
+            reason = f"{missing} is an event, not a state; put it in cites"
         else:
-            why = "was refused" if missing in refused else "is not a state"
-            yield Refusal(operation, state.id, f"it refers to {missing!r}, which {why}")
-    referrers = {id: state.id for state in after.values() for id in state.references() if id in removed}
-    for id, referrer in referrers.items():
-        yield Refusal("remove", id, f"{referrer!r} refers to it; supersede it instead")
+            why = "was refused" if missing in refused or missing in fallen else "is not a state"
+            reason = f"it refers to {missing!r}, which {why}"
+        for operation, id in referrers[missing]:
+            if id not in fallen:
+                fallen.add(id)
+                yield Refusal(operation, id, reason)
+                if operation == "add":
+                    absent.append(id)
+
+
+def _check_removals(delta: Delta, known: Known) -> Iterator[Refusal]:
+    """A state that has to stay keeps those that it refers to in turn."""
+    removed, staying = set(delta.remove), list(_after(delta, known).values())
+    for state in staying:
+        for id in state.references():
+            if id in removed:
+                removed.remove(id)
+                staying.append(known[id])
+                yield Refusal("remove", id, f"{state.id!r} refers to it; supersede it instead")
 
 
 def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
-    rewritten = {state.id: state.supersedes for state in delta.update} | {id: [] for id in delta.remove}
+    rewritten = {state.id: state.supersedes for state in delta.update}
+    rewritten |= {id: [] for id in delta.remove}
     successors = {
         id: state.superseded_by
         for id, state in known.items()
@@ -124,7 +144,7 @@ def _check_cycles(delta: Delta, known: Known) -> Iterator[Refusal]:
 
 
 def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:
-    """The states that a valid delta writes, or whose successor it changes. Their status is not yet settled."""
+    """The states that a valid delta writes, or whose successor it changes, with status yet to be settled."""
     changed: dict[str, StateNode] = {}
 
     def set_successor(id: str, successor: str | None) -> None:

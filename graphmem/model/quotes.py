@@ -11,7 +11,7 @@ from graphmem.model.text import Payload, encode, one_line
 
 
 def spellings(text: str) -> Iterator[str]:
-    """Text as it is, as JSON escapes it, and as it reads with its JSON escapes undone."""
+    """Text as it is, as JSON escapes it, and with its own escapes undone or redone."""
     yield text
     escaped = json.dumps(text)[1:-1]
     if escaped != text:
@@ -19,7 +19,9 @@ def spellings(text: str) -> Iterator[str]:
         yield escaped
     if "\\" in text:
         with suppress(ValueError):
-            yield json.loads(f'"{text}"', strict=False)
+            plain = json.loads(f'"{text}"', strict=False)
+            yield plain
+            yield json.dumps(plain, ensure_ascii=False)[1:-1]
 
 
 def locate(text: str, payload: Payload, start: int = 0) -> tuple[int, int] | None:

@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from graphmem.model.patterns import compile_pattern
 from graphmem.model.states import Model
@@ -18,7 +18,7 @@ class Thing(Model):
 
     kind: str
     """Tools that speak of the same thing give it the same kind. A `file` is compared as a path."""
-    arguments: list[str] = []
+    arguments: list[str] = Field(default=[])
     """The arguments that together name it. None are needed if there is only one, such as a cart."""
     pattern: str | None = None
     """Finds the names inside the arguments, as its first group. Free-text arguments are searched whole."""
@@ -36,12 +36,12 @@ class ToolRule(Model):
 
     tool: str
     """The tool's name, or a glob such as `ACTION*`."""
-    when: dict[str, str] = {}
+    when: dict[str, str] = Field(default={})
     """The rule fits only calls whose arguments have these values."""
     named_by: list[str] | None = None
     """Calls that agree in these arguments ask the same question. By default they must agree in all."""
-    reads: list[Thing] = []
-    changes: list[Thing] = []
+    reads: list[Thing] = Field(default=[])
+    changes: list[Thing] = Field(default=[])
     action: bool = False
     """Its results supersede nothing, as with a move in a game."""
     errors_are_results: bool = False
@@ -58,9 +58,9 @@ class ToolRule(Model):
 class Settings(Model):
     """All the settings of a namespace."""
 
-    tool_rules: list[ToolRule] = []
+    tool_rules: list[ToolRule] = Field(default=[])
     """Tried before the built-in rules for coding agents."""
-    entity_patterns: list[str] = []
+    entity_patterns: list[str] = Field(default=[])
     """Regular expressions for identifiers that the built-in rule misses."""
 
     @field_validator("entity_patterns")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
-from graphmem.model.events import Event, happened_after
+from graphmem.model.events import Event, by_happening, happened_after
 from graphmem.model.quotes import locate
 from graphmem.model.states import Cause, Quote, StateNode
 from graphmem.model.text import Payload
@@ -57,9 +57,7 @@ def _holds(result: Event, quote: Quote, evidence: Evidence) -> bool:
 def _unread_change(thing: str, latest: Event, quote: Quote, evidence: Evidence) -> Event | None:
     """The last action on the thing since `latest`, unless a read after it showed the evidence again."""
     since = [event for event in evidence.touching.get(thing, ()) if happened_after(event, latest)]
-    action = max(
-        (event for event in since if thing in event.changes), key=lambda event: event.seq, default=None
-    )
+    action = max((event for event in since if thing in event.changes), key=by_happening, default=None)
     if action is None:
         return None
     rereads = (event for event in since if thing in event.reads and not happened_after(action, event))

@@ -69,7 +69,7 @@ class State(Model):
         label = label_of(check_name("a state's id", value))
         if label != "State":
             raise ValueError(
-                f"{value!r} has the form of an {label} id; choose one that says what it is about"
+                f"{value!r} has the form that {label} ids have; choose one that says what it is about"
             )
         return value
 

@@ -86,10 +86,12 @@ class EmbeddedReader:
         session: str | None = None,
         last: int | None = None,
     ) -> list[Request]:
+        index = "" if session is None else "INDEXED BY requests_by_session"
+        among = "AND seq IN (SELECT CAST(substr(value, 4) AS INTEGER) FROM json_each(:ids))"
         query = f"""
-            SELECT {rows.REQUEST_COLUMNS} FROM requests {"" if session is None else "INDEXED BY requests_by_session"}
+            SELECT {rows.REQUEST_COLUMNS} FROM requests {index}
             WHERE ns = :ns AND seq <= :last {"" if session is None else "AND session = :session"}
-            {"" if ids is None else "AND seq IN (SELECT CAST(substr(value, 4) AS INTEGER) FROM json_each(:ids))"}
+            {"" if ids is None else among}
             ORDER BY seq DESC LIMIT :limit"""
         found = self._all(
             query, ids=listed(ids or ()), session=properties.escape(session), last=_bound(last), limit=limit
@@ -142,7 +144,8 @@ class EmbeddedReader:
             tables = "mentions m CROSS JOIN entities n USING (entity) WHERE m.ns = :ns AND m.seq"
         else:
             near = [id.removeprefix(ENTITY_PREFIX) for id in ids if label_of(id) == "Entity"]
-            tables = "entities n CROSS JOIN mentions m INDEXED BY mentions_in USING (entity) WHERE n.ns = :ns AND n.name"
+            tables = """entities n CROSS JOIN mentions m INDEXED BY mentions_in USING (entity)
+                WHERE n.ns = :ns AND n.name"""
         query = f"""
             SELECT m.seq, n.name FROM {tables} IN (SELECT value FROM json_each(:near)) AND m.seq <= :last
             ORDER BY m.seq DESC, n.name LIMIT :limit"""
@@ -180,7 +183,8 @@ class EmbeddedReader:
     def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
         query = f"""
             SELECT t.thing, {EVENT_COLUMNS} FROM touches t CROSS JOIN events e USING (ns, seq)
-            WHERE t.ns = :ns AND t.thing IN (SELECT value FROM json_each(:things)) AND t.seq <= :last ORDER BY t.seq"""
+            WHERE t.ns = :ns AND t.thing IN (SELECT value FROM json_each(:things)) AND t.seq <= :last
+            ORDER BY t.seq"""
         found: dict[str, list[Event]] = {}
         for row in self._all(query, things=listed(things), last=_bound(last)):
             found.setdefault(row[0], []).append(rows.event_from(row[1:]))
@@ -195,7 +199,8 @@ class EmbeddedReader:
             ) AS event, m.score, p.start, p."end"
             FROM (
                 SELECT rowid, -bm25(passage_terms) AS score FROM passage_terms
-                WHERE passage_terms MATCH :terms AND rowid >= :ns << {PASSAGE_BITS} AND rowid < (:ns + 1) << {PASSAGE_BITS}
+                WHERE passage_terms MATCH :terms
+                    AND rowid >= :ns << {PASSAGE_BITS} AND rowid < (:ns + 1) << {PASSAGE_BITS}
                 ORDER BY score DESC, rowid DESC LIMIT -1
             ) m CROSS JOIN passages p ON p.passage = m.rowid
             WHERE event IS NOT NULL LIMIT :limit"""
@@ -205,8 +210,10 @@ class EmbeddedReader:
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
         sql, parameters = conditions(where)
         query = f"""
-            SELECT s.id, -bm25(state_terms) AS score FROM state_terms CROSS JOIN states s ON s.number = state_terms.rowid
-            WHERE state_terms MATCH :terms AND s.ns = :ns {sql} ORDER BY score DESC, s.seq DESC LIMIT :limit"""
+            SELECT s.id, -bm25(state_terms) AS score
+            FROM state_terms CROSS JOIN states s ON s.number = state_terms.rowid
+            WHERE state_terms MATCH :terms AND s.ns = :ns {sql}
+            ORDER BY score DESC, s.seq DESC LIMIT :limit"""
         return [Scored(*row) for row in self._all(query, terms=_any_of(terms), limit=limit, **parameters)]
 
 

@@ -8,7 +8,8 @@ from graphmem.stores.versions import pending_migrations
 
 APPLICATION_ID = 0x676D656D
 
-# A passage's rowid is its namespace's number in the high bits, so the full-text index reads one namespace as a range.
+# A passage's rowid is its namespace's number in the high bits,
+# so the full-text index reads one namespace as a range.
 PASSAGE_BITS = 36
 
 MIGRATIONS = [
@@ -21,8 +22,9 @@ MIGRATIONS = [
     CREATE TABLE events (
         ns INTEGER NOT NULL, seq INTEGER NOT NULL, session TEXT NOT NULL, kind TEXT NOT NULL,
         role TEXT, name TEXT, tool TEXT, call TEXT, request TEXT, at TEXT, recorded_at TEXT NOT NULL,
-        error INTEGER, binary INTEGER, injected INTEGER, recalled INTEGER, forgotten INTEGER, isolated INTEGER,
-        abridged INTEGER, parent TEXT, starts TEXT, key BLOB NOT NULL, sha256 BLOB NOT NULL, size INTEGER NOT NULL,
+        error INTEGER, binary INTEGER, injected INTEGER, recalled INTEGER, forgotten INTEGER,
+        isolated INTEGER, abridged INTEGER, parent TEXT, starts TEXT,
+        key BLOB NOT NULL, sha256 BLOB NOT NULL, size INTEGER NOT NULL,
         topic TEXT, reads TEXT, changes TEXT, preview TEXT NOT NULL, arguments TEXT, fields TEXT
     );
     CREATE UNIQUE INDEX events_by_seq ON events (ns, seq);
@@ -61,12 +63,14 @@ MIGRATIONS = [
 
     -- Every edge but an event's MENTIONS, which are so many that they have a narrower table.
     CREATE TABLE edges (
-        ns INTEGER NOT NULL, source TEXT NOT NULL, type TEXT NOT NULL, target TEXT NOT NULL, seq INTEGER NOT NULL,
-        start INTEGER, "end" INTEGER, argument TEXT, echo INTEGER
+        ns INTEGER NOT NULL, source TEXT NOT NULL, type TEXT NOT NULL, target TEXT NOT NULL,
+        seq INTEGER NOT NULL, start INTEGER, "end" INTEGER, argument TEXT, echo INTEGER
     );
     CREATE INDEX edges_out ON edges (ns, source);
     CREATE INDEX edges_in ON edges (ns, target, seq);
-    CREATE TABLE entities (entity INTEGER PRIMARY KEY, ns INTEGER NOT NULL, name TEXT NOT NULL, UNIQUE (ns, name));
+    CREATE TABLE entities (
+        entity INTEGER PRIMARY KEY, ns INTEGER NOT NULL, name TEXT NOT NULL, UNIQUE (ns, name)
+    );
     CREATE TABLE mentions (
         ns INTEGER NOT NULL, seq INTEGER NOT NULL, entity INTEGER NOT NULL, PRIMARY KEY (ns, seq, entity)
     ) WITHOUT ROWID;

@@ -19,7 +19,8 @@ from graphmem.stores.protocol import Changes, Head, Survey
 
 
 def _insert(table: str, names: Sequence[str], verb: str = "INSERT") -> str:
-    return f"{verb} INTO {table} (ns, {', '.join(names)}) VALUES (:ns, {', '.join(f':{name}' for name in names)})"
+    values = ", ".join(f":{name}" for name in names)
+    return f"{verb} INTO {table} (ns, {', '.join(names)}) VALUES (:ns, {values})"
 
 
 _STATE_NAMES = (*properties.STATE_PROPERTIES, "touched")
@@ -53,7 +54,8 @@ class EmbeddedTransaction(EmbeddedReader):
     def watchers(self, things: Sequence[str]) -> list[StateNode]:
         query = f"""
             SELECT {STATE_COLUMNS} FROM states s INDEXED BY states_by_id WHERE s.ns = :ns AND s.id IN (
-                SELECT w.state FROM json_each(:things) j CROSS JOIN watches w WHERE w.ns = :ns AND w.thing = j.value
+                SELECT w.state FROM json_each(:things) j CROSS JOIN watches w
+                WHERE w.ns = :ns AND w.thing = j.value
             )"""
         return [*map(rows.state_from, self._all(query, things=listed(things)))]
 
@@ -64,7 +66,8 @@ class EmbeddedTransaction(EmbeddedReader):
                 AND (e.kind = 'tool_result' OR e.kind = 'message' AND e.role IS NOT 'assistant')
             ORDER BY m.seq DESC LIMIT :limit"""
         own = "m.seq >= (SELECT seq FROM sessions WHERE ns = :ns AND id = :session) AND e.session = :session"
-        known = "SELECT entity, name FROM entities WHERE ns = :ns AND name IN (SELECT value FROM json_each(:names))"
+        known = """SELECT entity, name FROM entities
+            WHERE ns = :ns AND name IN (SELECT value FROM json_each(:names))"""
         found: dict[str, list[Event]] = {}
         for entity, name in self._all(known, names=listed(entities)):
             events = found[properties.unescape(name)] = []
