@@ -60,7 +60,9 @@ def _read_conversation(source: Source, record: Any) -> Iterator[Part]:
 def read_message(message: Any) -> Iterator[Item | NotUnderstood]:
     """One message as at least one item: its reasoning, its content, then its calls."""
     role = expect(expect(message, dict, "a message").get("role"), str, "a message's `role`")
-    if role not in _ROLES:
+    if (plain := role.strip().lower()) in _ROLES:
+        role = plain
+    else:
         yield NotUnderstood(f"role {role}")
     like = Item(kind="message", payload="", role=role, fields=rest_of(message, _USED))
     yield from take_time(like, "timestamp")

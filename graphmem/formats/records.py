@@ -69,7 +69,8 @@ def draft_of(record: dict[str, Any]) -> Draft:
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"`{'.'.join(map(str, problem['loc']))}`: {problem['msg']}") from None
-    return Draft(**logged | {"payload": payload, "fields": logged["fields"] or {}})
+    logged["fields"] = logged["fields"] or {}
+    return Draft(payload=payload, **logged)
 
 
 def _take_payload(record: dict[str, Any]) -> Payload:

@@ -16,6 +16,7 @@ LAYOUTS = {
     "object": {"model": "m", "messages": CHAT},
     "list of objects": [{"messages": CHAT}],
     "lines": lines(CHAT),
+    "roles in capitals": [message | {"role": message["role"].upper()} for message in CHAT],
     "lines of objects": lines([{"messages": CHAT}]),
     "lines with no last newline": lines(CHAT).rstrip(),
     "lines from Windows": "\ufeff\r\n" + lines(CHAT).replace("\n", "\r\n\r\n"),
