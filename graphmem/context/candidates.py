@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from graphmem.context.world import World
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import Node
+from graphmem.model.ids import label_of
 from graphmem.model.states import StateFilter, StateNode
 
 _STANDING = ("current", "stale")
@@ -22,7 +23,7 @@ _STEPS = 40
 class Candidates:
     """Each list has the most wanted first."""
 
-    active: list[Node]
+    active: list[StateNode | Request | Event]
     stale: list[StateNode]
     index: list[StateNode | Request | Event]
     steps: list[Event]
@@ -44,7 +45,8 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
         return found
 
     own = states(StateFilter(request=world.request, statuses=_STANDING)) if world.request else []
-    active: dict[str, Node] = {**view.nodes(reversed(disclosed)), **{state.id: state for state in own}}
+    opened = view.nodes(id for id in reversed(disclosed) if label_of(id) != "Entity")
+    active: dict[str, Node] = {**opened, **{state.id: state for state in own}}
     pointed = [id for node in active.values() if isinstance(node, StateNode) for id in node.references()]
     # Each ground for a high rank has a read of its own, so that no flood of recent states can hide it.
     past: list[Node] = [
@@ -53,7 +55,9 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
         *states(StateFilter(session=scope, statuses=_STANDING, types=["judgement"])),
         *states(StateFilter(session=session, statuses=_STANDING)),
         *requests(session),
-        *view.nodes([*pointed[:limit], *sorted(relevance, key=lambda id: -relevance[id])[:limit]]).values(),
+        *view.nodes(
+            [*pointed[:limit], *sorted(relevance, key=relevance.__getitem__, reverse=True)[:limit]]
+        ).values(),
     ]
     if not world.isolated:
         past += [*states(StateFilter(statuses=_STANDING)), *requests(None)]
@@ -69,7 +73,13 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
     ranked = rank(list(rest.values()), session, set(pointed), relevance)
     recent = _latest_events(world)
     return Candidates(
-        active=[node for node in active.values() if node.id not in foreign],
+        active=sorted(
+            (node for node in owned[: len(active)] if node.id not in foreign),
+            key=lambda node: (
+                not isinstance(node, StateNode),
+                not (isinstance(node, StateNode) and node.cause),
+            ),
+        ),
         stale=[node for node in ranked if isinstance(node, StateNode) and node.cause],
         index=[node for node in ranked if not (isinstance(node, StateNode) and node.cause)],
         steps=[

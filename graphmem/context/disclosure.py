@@ -6,12 +6,13 @@ from functools import cache, partial
 from graphmem.context import lines
 from graphmem.context.levels import Outline, outline
 from graphmem.context.pages import Fit, Part, Position, fit
-from graphmem.context.progress import Disclosures, Progress
+from graphmem.context.progress import Disclosures, Layout, Progress
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.graph import Entity
+from graphmem.model.states import StateNode
 from graphmem.model.text import Payload
 
 __all__ = ["Disclosure", "Disclosures", "disclose"]
@@ -52,7 +53,7 @@ def disclose(
     count_tokens: Counter | None = None,
     isolated: bool = False,
 ) -> Disclosure:
-    """The step after the last that this request saw of `id`, or the one given. After the end it starts again."""
+    """The step after the last that this request saw of `id`, or the one given. The end wraps round."""
     for what, value in (("budget", budget), ("level", level), ("page", page)):
         if value is not None or what == "budget":
             check_positive(what, value)
@@ -68,7 +69,7 @@ def disclose(
         level, page = _step(last, level, page)
         if level > len(contents.levels):
             raise InputError(f"{id!r} has no level {level}; its last is {len(contents.levels)}")
-        layout = budget, count, getattr(node, "revised", None)
+        layout = Layout(budget, count, node.revised if isinstance(node, StateNode) else 0)
         starts = _known_starts(last, level, page, layout)
         shown = _Pager(id, contents, level, budget, count).turn_to(page, starts)
         span = (shown.event, shown.start or 0, shown.end or 0) if shown.event else None
@@ -83,12 +84,11 @@ def _step(last: Progress | None, level: int | None, page: int | None) -> tuple[i
     return level or (last.level if last else 1), page or 1
 
 
-def _known_starts(last: Progress | None, level: int, page: int, layout: tuple[object, ...]) -> list[Position]:
+def _known_starts(last: Progress | None, level: int, page: int, layout: Layout) -> list[Position]:
     """The next page starts where the last one ended, even if the budget has changed in between."""
-    if last and last.level == level and page > 1 and last.layout[-1] == layout[-1]:
-        if last.layout == layout or last.next == (level, page):
-            return list(last.starts[:page])
-    return [Position()]
+    if last is None or last.level != level or last.layout.revised != layout.revised:
+        return [Position()]
+    return list(last.starts[:page]) if last.layout == layout or last.next == (level, page) else [Position()]
 
 
 class _Pager:

@@ -14,7 +14,7 @@ _MISSES = 16
 @dataclass(frozen=True, slots=True)
 class Entry:
     id: str
-    kind: Literal["state", "request", "event", "entity"]
+    kind: Literal["state", "request", "event"]
     section: str
     seq: int
     line: str
@@ -37,7 +37,7 @@ Chosen = Mapping[str, str]
 def pack(
     rounds: Sequence[Round], render: Callable[[Chosen], str], budget: int, count: Counter
 ) -> tuple[Chosen, str, int]:
-    """The choice, its text and its tokens. Sums of entries only guide it: the whole text is what is counted."""
+    """The choice, its text and its tokens. Sums of entries are a guide: the whole text is counted."""
 
     def attempt(moves: Sequence[tuple[str, str]]) -> tuple[Chosen, str, int]:
         text = render(chosen := dict(moves))
@@ -67,14 +67,15 @@ def _moves(rounds: Sequence[Round], budget: int, count: Counter) -> list[tuple[s
     done: set[tuple[str, bool]] = set()
     left = budget
     for each in rounds:
-        room, misses = min(left, int(budget * each.share)), 0
+        room, misses = int(budget * each.share), 0
         for entry in each.entries:
             text = entry.full if each.in_full else entry.line
             if text is None or {(entry.id, each.in_full), (entry.id, True)} & done:
                 continue
             cost = count(f"- {text}\n") if len(text) <= budget * _CHARS_PER_TOKEN else 2 * budget
             extra = cost - costs.get(entry.id, 0)
-            if extra <= room:
+            # A line may overrun the share, or a small budget would go to the shortest lines, not the best.
+            if extra <= left and (extra <= room if each.in_full else room > 0):
                 moves.append((entry.id, text))
                 done.add((entry.id, each.in_full))
                 costs[entry.id], room, left = cost, room - extra, left - extra

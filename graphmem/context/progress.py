@@ -5,8 +5,10 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from graphmem.context.pages import Position
+from graphmem.context.tokens import Counter
 from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.events import Event
@@ -15,6 +17,14 @@ from graphmem.model.text import Payload
 SESSIONS = 1_024
 IDS_PER_REQUEST = 128
 _LARGE_BYTES = 2**18
+
+
+class Layout(NamedTuple):
+    """What the starts of pages depend on."""
+
+    budget: int
+    count: Counter
+    revised: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +37,7 @@ class Progress:
     """The level and page that follow."""
     starts: tuple[Position, ...]
     """Where each page of the level starts, as far as that is known."""
-    layout: tuple[object, ...]
-    """What the starts depend on."""
+    layout: Layout
     span: tuple[str, int, int] | None
     """The event and the part of its payload, if the page showed raw output."""
 

@@ -13,7 +13,6 @@ from graphmem.context.tokens import Counter, check_positive, estimate_tokens
 from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
-from graphmem.model.graph import Entity, Node
 from graphmem.model.states import StateNode
 
 _ACTIVE = "Active state"
@@ -66,7 +65,8 @@ def context(
         disclosed = dict(progress)
     limit = min(max(budget // _TOKENS_PER_LINE, _FEWEST_READ), _MOST_READ)
     found = gather(world, list(disclosed), relevance or {}, limit)
-    pages = _last_pages(view, {node.id: disclosed[node.id] for node in found.active if node.id in disclosed})
+    opened = {node.id for node in found.active}
+    pages = _last_pages(view, {id: each for id, each in disclosed.items() if id in opened})
     active = [_active(node, pages.get(node.id)) for node in found.active]
     stale = [_entry(state, _STALE) for state in found.stale]
     index = [_entry(node) for node in found.index]
@@ -99,23 +99,20 @@ def context(
     )
 
 
-def _entry(node: Node, section: str | None = None, full: str | None = None) -> Entry:
+def _entry(node: StateNode | Request | Event, section: str | None = None, full: str | None = None) -> Entry:
     line = lines.line(node)
     if full == line:
         full = None
     elif full:
         line += " [cut]"
-    seq = 0 if isinstance(node, Entity) else node.seq
     if isinstance(node, StateNode):
-        return Entry(node.id, "state", section or _STATES, seq, line, full)
+        return Entry(node.id, "state", section or _STATES, node.seq, line, full)
     if isinstance(node, Request):
-        return Entry(node.id, "request", section or _REQUESTS, seq, line, full)
-    return Entry(
-        node.id, "event" if isinstance(node, Event) else "entity", section or _EVENTS, seq, line, full
-    )
+        return Entry(node.id, "request", section or _REQUESTS, node.seq, line, full)
+    return Entry(node.id, "event", section or _EVENTS, node.seq, line, full)
 
 
-def _active(node: Node, page: str | None) -> Entry:
+def _active(node: StateNode | Request | Event, page: str | None) -> Entry:
     details = [page] if page else []
     if isinstance(node, StateNode):
         return _entry(node, _ACTIVE, lines.state_in_full(node) + lines.nested("", *details))
@@ -125,8 +122,8 @@ def _active(node: Node, page: str | None) -> Entry:
 
 
 def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]:
-    """The raw output that was last disclosed of each node. It is read again, as it may have been forgotten."""
-    spans = dict([(id, each.span) for id, each in disclosed.items() if each.span][:_PAGES_KEPT])
+    """The raw output last disclosed of each node. It is read again, as it may have been forgotten."""
+    spans = dict([(id, each.span) for id, each in disclosed.items() if each.span][-_PAGES_KEPT:])
     events = view.events_by_id(id for id, _, _ in spans.values())
     small = (event for event in events.values() if event.size <= _REREAD_BYTES and not event.forgotten)
     payloads = {event.id: payload for event, payload in view.payloads(small)}
@@ -135,9 +132,8 @@ def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]
         if source in payloads:
             pages[id] = Part(payloads[source], events[source]).show(start, end)
         elif source in events and not events[source].forgotten:
-            pages[id] = (
-                f"{source} was read to {end}: level={disclosed[id].level}, page={disclosed[id].page} shows it again"
-            )
+            last = disclosed[id]
+            pages[id] = f"{source} was read up to {end}, at level={last.level}, page={last.page}"
     return pages
 
 
