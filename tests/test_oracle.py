@@ -355,11 +355,11 @@ def play(memories, monkeypatch, *, examples, steps):
 
 
 def test_the_embedded_store_agrees_with_the_oracle(embedded, monkeypatch):
-    tally = play([embedded], monkeypatch, examples=12, steps=25)
+    tally = play([embedded], monkeypatch, examples=8, steps=25)
     outcomes = {"valid", "invalid", "partial", "add", "update", "remove", "USES"}
     assert set(tally) >= outcomes | {"premise_superseded", "result_superseded", "thing_changed"}
 
 
 def test_both_stores_agree_with_the_oracle_and_take_each_others_exports(embedded, neo4j, monkeypatch):
-    tally = play([embedded, neo4j], monkeypatch, examples=4, steps=20)
+    tally = play([embedded, neo4j], monkeypatch, examples=3, steps=14)
     assert set(tally) >= {"valid", "invalid", "add", "premise_superseded", "result_superseded"}

@@ -13,6 +13,7 @@ from graphmem.stores.protocol import Direction
 
 GROUNDS: tuple[EdgeType, ...] = ("DERIVED_FROM", "CITES", "RESULT_OF", "USES")
 _EDGES_PER_NODE = 64
+_MOST_EDGES = 2**30
 _HISTORY_STEPS = 100_000
 
 
@@ -26,7 +27,7 @@ def walk(
     seen, frontier = {root: 0}, [root]
     edges: list[Edge] = []
     cut: dict[str, None] = {}
-    most = limit * _EDGES_PER_NODE
+    most = min(limit * _EDGES_PER_NODE, _MOST_EDGES)
     while frontier:
         found = view.edges(frontier, types, direction, most)
         if len(found) == most:

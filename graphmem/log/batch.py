@@ -12,11 +12,11 @@ from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, SessionInfo, happened_after
 from graphmem.model.graph import Edge
-from graphmem.model.ids import event_id, label_of
+from graphmem.model.ids import event_id
 from graphmem.model.requests import advance
 from graphmem.model.settings import settings_from
 from graphmem.model.terms import passages
-from graphmem.model.text import Payload, as_text, one_line
+from graphmem.model.text import Payload, as_text, is_fingerprint, one_line
 from graphmem.model.tool_rules import bearing
 from graphmem.stores.blobs import INLINE_BYTES, pack
 from graphmem.stores.protocol import Changes, Transaction
@@ -31,9 +31,7 @@ class Batch:
         references = {each for draft in drafts for each in (draft.call, draft.parent) if each}
         survey = transaction.survey(
             sessions=list({each for draft in drafts for each in (draft.session, draft.starts) if each}),
-            keys=list(
-                {draft.key for draft in drafts} | {each for each in references if label_of(each) != "Event"}
-            ),
+            keys=list({draft.key for draft in drafts} | set(filter(is_fingerprint, references))),
             digests=list({entry.digest for entry in entries}),
         )
         self._changes = Changes(transaction.head())

@@ -110,7 +110,11 @@ def happened_after(one: Event, other: Event) -> bool:
     return one.seq < other.seq and not happened_after(other, one)
 
 
-by_happening = cmp_to_key(lambda one, other: happened_after(one, other) - happened_after(other, one))
+def _compare(one: Event, other: Event) -> int:
+    return happened_after(one, other) - happened_after(other, one)
+
+
+by_happening = cmp_to_key(_compare)
 """A sort key for events, in the order that `happened_after` gives."""
 
 

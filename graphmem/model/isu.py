@@ -130,17 +130,29 @@ def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
 
 
 def _check_cycles(delta: Delta, known: Known) -> Iterator[Refusal]:
+    references = {id: list(state.references()) for id, state in _after(delta, known).items()}
     try:
-        TopologicalSorter(
-            {id: list(state.references()) for id, state in _after(delta, known).items()}
-        ).prepare()
-    except CycleError as error:
-        cycle = error.args[1][::-1]
-        reason = f"its references form a cycle ({' → '.join(cycle[:12])})"
-        members = set(cycle)
-        yield from (
-            Refusal(operation, state.id, reason) for operation, state in _writes(delta) if state.id in members
-        )
+        TopologicalSorter(references).prepare()
+    except CycleError:
+        cycles = _cycles(references)
+        for operation, state in _writes(delta):
+            if cycle := cycles.get(state.id):
+                yield Refusal(operation, state.id, f"its references form a cycle ({cycle})")
+
+
+def _cycles(references: dict[str, list[str]]) -> dict[str, str]:
+    """Every state that lies on a cycle, with one to show. graphlib would find only one in each round."""
+    import networkx
+
+    graph: networkx.DiGraph[str] = networkx.DiGraph()
+    graph.add_edges_from((id, other) for id, others in references.items() for other in others)
+    cycles: dict[str, str] = {}
+    for knot in networkx.strongly_connected_components(graph):
+        first = min(knot)
+        if len(knot) > 1 or graph.has_edge(first, first):
+            steps = [edge[0] for edge in networkx.find_cycle(graph.subgraph(knot), first)]
+            cycles |= dict.fromkeys(knot, " → ".join([*steps, steps[0]][:12]))
+    return cycles
 
 
 def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:

@@ -101,6 +101,12 @@ class State(Model):
             return value
         return [Quote(event=each) if isinstance(each, str) else each for each in value]
 
+    @field_validator("cites", *RELATIONS, mode="before")
+    @classmethod
+    def _takes_null(cls, value: Any) -> Any:
+        """Models that must fill in every field of a schema write null for an empty list."""
+        return [] if value is None else value
+
     @field_validator(*RELATIONS)
     @classmethod
     def _names_each_once(cls, value: list[str]) -> list[str]:

@@ -15,13 +15,18 @@ Payload = str | bytes
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufdd0]")
+_FINGERPRINT = re.compile("[0-9a-f]{32}")
 _JSON = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=to_jsonable_python)
 
 
 def to_json(data: object) -> str:
     """The one fixed form of JSON data: keys sorted, non-ASCII characters kept."""
     try:
-        text = _JSON.encode(data)
+        try:
+            text = _JSON.encode(data)
+        except TypeError:
+            # Keys of mixed types cannot be sorted until JSON has made them all text.
+            text = _JSON.encode(json.loads(json.dumps(data, default=to_jsonable_python)))
     except RecursionError:
         raise _too_deep() from None
     except (TypeError, ValueError) as error:
@@ -89,6 +94,10 @@ def fingerprint(*parts: Payload) -> str:
         digest.update(b"%d:" % len(data))
         digest.update(data)
     return digest.hexdigest()
+
+
+def is_fingerprint(text: str) -> bool:
+    return bool(_FINGERPRINT.fullmatch(text))
 
 
 def check_name(what: str, name: object) -> str:

@@ -79,7 +79,7 @@ def test_a_walk_that_is_cut_says_where_to_go_on(memory, bound):
 
 def test_a_walk_exports_to_networkx(memory):
     chain(memory, 3)
-    graph = memory.impact("s2").to_networkx()
+    graph = memory.impact("s2", limit=2**63).to_networkx()
     assert nx.shortest_path(graph, "s0", "s2") == ["s0", "s1", "s2"]
     assert (graph.nodes["s0"]["status"], graph["s0"]["s1"][0]["type"]) == ("current", "DERIVED_FROM")
 

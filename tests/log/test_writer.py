@@ -97,3 +97,9 @@ def test_settings_are_logged_once_and_apply_from_the_next_event(memory):
     after = memory.namespace(memory.name).session("chat").tool("move", {}, "ok")
     assert len(list(memory.events(kind="setting"))) == 1
     assert (memory.history(before[0].id), memory.history(after.id)) == (before, [after])
+
+
+@pytest.mark.parametrize("parent", ["e9", "toolu_01"])
+def test_a_sessions_parent_must_be_a_logged_call(memory, parent):
+    with pytest.raises(InputError, match=f"'{parent}' is not a tool call"):
+        memory.session("child", parent=parent).message("user", "hi")

@@ -140,3 +140,12 @@ def test_an_update_keeps_where_and_when_the_state_was_made():
 def test_a_malformed_state_names_the_field(fields):
     with pytest.raises(InputError, match=next(iter(fields))):
         State(**{"id": "a", "type": "a type of my own", "summary": "fine"} | fields)
+
+
+def test_thousands_of_cycles_are_refused_and_the_rest_stays():
+    loops = [state(f"s{n}", follows=[f"s{n ^ 1}"]) for n in range(4_000)]
+    assert set(refusals(add=[*loops, state("fine")])) == {("add", each.id) for each in loops}
+
+
+def test_null_is_an_empty_list_of_references():
+    assert state("a", cites=None, derived_from=None) == state("a")

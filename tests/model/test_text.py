@@ -69,3 +69,7 @@ def test_a_time_may_be_spelled_in_many_ways(spelling):
 def test_a_time_that_is_ambiguous_or_no_time_is_refused(value):
     with pytest.raises(InputError, match="not a time"):
         to_time(value)
+
+
+def test_keys_of_mixed_types_become_text():
+    assert to_json({"b": 1, 404: 2}) == '{"404": 2, "b": 1}'
