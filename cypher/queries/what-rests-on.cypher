@@ -1,10 +1,8 @@
 // The states that rest on the state or event $id, at any depth.
 CALL {
-  MATCH (ground:State {namespace: $namespace, id: $id}) RETURN ground
+  MATCH (:State {namespace: $namespace, id: $id})<-[:DERIVED_FROM*1..]-(state:State) RETURN DISTINCT state
   UNION
-  MATCH (ground:Event {namespace: $namespace, id: $id}) RETURN ground
+  MATCH (:Event {namespace: $namespace, id: $id})<-[:DERIVED_FROM|CITES*1..]-(state:State) RETURN DISTINCT state
 }
-MATCH (ground)<-[:DERIVED_FROM|CITES*1..]-(state:State)
-RETURN DISTINCT state.id AS id, state.type AS type, state.status AS status, state.summary AS summary,
-  state.seq AS seq
+RETURN state.id AS id, state.type AS type, state.status AS status, state.summary AS summary, state.seq AS seq
 ORDER BY seq, id

@@ -146,6 +146,19 @@ def test_the_evidence_chain_ends_at_the_quoted_spans(story):
     assert quoted == [("fee-a", "$80"), ("price-b", "$220")]
 
 
+def test_named_queries_visit_each_state_once_however_many_paths_lead_to_it(memory):
+    chat = memory.session("chat")
+    ground = chat.message("user", "Begin.")
+    steps = [
+        fact(f"step-{n}", "A step", cites=[ground.id], derived_from=[f"step-{m}" for m in range(n)[-2:]])
+        for n in range(50)
+    ]
+    chat.update(add=steps)
+    assert len(memory.cypher("evidence-chain", {"id": "step-49"}, timeout=10)) == 50
+    assert len(memory.cypher("what-rests-on", {"id": ground.id}, timeout=10)) == 50
+    assert len(memory.cypher("what-rests-on", {"id": "step-0"}, timeout=10)) == 49
+
+
 def test_parameters_and_literals_compare_with_stored_values(story):
     query = r"""MATCH (s:State {namespace: $namespace, content: $text}),
         (e:Event {namespace: $namespace, at: $at})
