@@ -181,6 +181,9 @@ class History(RuleBasedStateMachine):
         if random.random() < 0.8:
             self.configure(ruled=True, patterns=[])
         self.tool(random)
+        # Hypothesis's first runs are short, and a store on a server gets only a few.
+        for step in [self.delta, self.tool] * 15:
+            step(random)
 
     @rule(random=dice)
     def act(self, random):
@@ -355,11 +358,11 @@ def play(memories, monkeypatch, *, examples, steps):
 
 
 def test_the_embedded_store_agrees_with_the_oracle(embedded, monkeypatch):
-    tally = play([embedded], monkeypatch, examples=8, steps=25)
+    tally = play([embedded], monkeypatch, examples=8, steps=20)
     outcomes = {"valid", "invalid", "partial", "add", "update", "remove", "USES"}
     assert set(tally) >= outcomes | {"premise_superseded", "result_superseded", "thing_changed"}
 
 
 def test_both_stores_agree_with_the_oracle_and_take_each_others_exports(embedded, neo4j, monkeypatch):
-    tally = play([embedded, neo4j], monkeypatch, examples=3, steps=14)
+    tally = play([embedded, neo4j], monkeypatch, examples=3, steps=6)
     assert set(tally) >= {"valid", "invalid", "add", "premise_superseded", "result_superseded"}
