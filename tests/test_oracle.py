@@ -5,6 +5,7 @@ GRAPHMEM_TEST_EXAMPLES sets the number of histories, for a longer hunt.
 """
 
 import os
+import sys
 from collections import Counter
 from datetime import UTC, datetime
 from io import BytesIO
@@ -292,8 +293,12 @@ class History(RuleBasedStateMachine):
             assert sorted(each[:2] for each in result.refused) == sorted(each[:2] for each in dropped)
             assert bool(dropped) is not valid
             assert self.oracle.after(name, kept) is not None
-            # All the members of a cycle are refused, though any but one could stay.
-            if not any("cycle" in each.reason for each in result.refused):
+            # Operations that contradict each other may all be refused, though one could stay: the members
+            # of a cycle, or a removal and a write that needs the state both kept and gone.
+            removals = {id for verb, id, _ in dropped if verb == "remove"}
+            needed = {id for _, _, given in dropped for name in RELATIONS for id in given.get(name, ())}
+            torn = removals & needed and any(each.conflict for each in result.refused)
+            if not torn and not any("cycle" in each.reason for each in result.refused):
                 assert not [each for each in dropped if self.oracle.after(name, [*kept, each]) is not None]
             self.oracle.commit(name, kept)
             self.tally.update(verb for verb, _, _ in kept)
@@ -331,7 +336,7 @@ class History(RuleBasedStateMachine):
             assert_same_graph(memory, copy)
 
     def teardown(self):
-        if self.past:
+        if self.past and sys.exception() is None:
             self.finish()
 
 
