@@ -15,6 +15,8 @@ services:
       NEO4J_client_allow__telemetry: "false"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
       NEO4J_server_memory_heap_max__size: 2g
+      # Stops a runaway query before it takes the whole heap.
+      NEO4J_db_memory_transaction_max: 1g
     volumes:
       - neo4j-data:/data
     healthcheck:

@@ -9,6 +9,7 @@ from graphmem.evidence.subgraph import Subgraph
 from graphmem.log.past import Moment, PastView
 from graphmem.log.selection import Filters, Names, Selection, names
 from graphmem.log.view import View
+from graphmem.model.errors import InputError
 from graphmem.model.events import Event, Request, SessionInfo
 from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
@@ -21,16 +22,12 @@ class MemoryView:
     """A read-only memory. `Memory.as_of` gives one of the past."""
 
     def __init__(self, view: View) -> None:
-        self._bound_view = view
-
-    @property
-    def _view(self) -> View:
-        return self._bound_view
+        self._view = view
 
     @property
     def name(self) -> str:
         """The namespace."""
-        return self._bound_view.namespace
+        return self._view.namespace
 
     @property
     def seq(self) -> int:
@@ -59,6 +56,8 @@ class MemoryView:
         self, *, newest_first: bool = False, limit: int | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Event]:
         """The events that pass the filters, in log order."""
+        if limit is not None and limit < 0:
+            raise InputError(f"limit must be at least 0, not {limit}")
         view = self._view
         pages = Selection.of(filters).pages(view, newest_first=newest_first)
         return islice(chain.from_iterable(map(view.whole, pages)), limit)

@@ -94,7 +94,7 @@ class Session:
         key: str | None = None,
     ) -> Event:
         """Log the result of a call, given as its event or its id."""
-        id = self._log.view().event(call).id if isinstance(call, str) else call.key
+        id = call.key if isinstance(call, Event) else self._log.view().event(call).id
         return self._append(
             self._draft("tool_result", output, at, fields, key, role="tool", call=id, error=error)
         )
@@ -118,7 +118,14 @@ class Session:
 
     def context(self, budget: int = 4_000, *, count_tokens: Callable[[str], int] | None = None) -> Context:
         """What the model should see now, in at most `budget` tokens: active state, warnings and the index."""
-        return context(self._log.view(), self.id, self._disclosures, budget=budget, count_tokens=count_tokens)
+        return context(
+            self._log.view(),
+            self.id,
+            self._disclosures,
+            budget=budget,
+            count_tokens=count_tokens,
+            isolated=self._isolated,
+        )
 
     def disclose(
         self,
@@ -138,6 +145,7 @@ class Session:
             id,
             level=level,
             page=page,
+            isolated=self._isolated,
             budget=budget,
             count_tokens=count_tokens,
         )

@@ -16,7 +16,7 @@ LAYERS = [
     {"stores"},
     {"log"},
     {"formats", "evidence", "search", "context"},
-    {"memory", "session", "__init__"},
+    {"memory", "reading", "session", "__init__"},
     {"agent"},
     {"cli", "view", "integrations", "__main__"},
 ]
