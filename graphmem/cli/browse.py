@@ -75,7 +75,7 @@ def show_node(memory: MemoryView, id: str, raw: bool, as_json: bool) -> None:
 def _details(memory: MemoryView, node: Node) -> Iterator[tuple[str, Text | str | None]]:
     if isinstance(node, StateNode):
         yield from (("type", node.type), ("status", nodes.status(node.status, node.superseded_by)))
-        yield "cause", node.cause and str(node.cause)
+        yield "cause", str(node.cause or "")
         for name in ("summary", "content", "purpose", "session", "request", "step"):
             yield name, getattr(node, name)
         for relation in RELATIONS:
@@ -90,7 +90,7 @@ def _details(memory: MemoryView, node: Node) -> Iterator[tuple[str, Text | str |
             yield "arguments", one_line(to_json(node.arguments), 400)
         yield "error", Text("yes", "red") if node.error else None
         yield "fields", one_line(to_json(node.fields), 2_000) if node.fields else None
-        yield "at", node.at and f"{node.at:%Y-%m-%d %H:%M:%S} UTC"
+        yield "at", f"{node.at:%Y-%m-%d %H:%M:%S} UTC" if node.at else None
         yield "recorded", f"{node.recorded_at:%Y-%m-%d %H:%M:%S} UTC"
         yield "payload", "forgotten" if node.forgotten else f"{node.size:,} bytes"
     else:
@@ -107,12 +107,13 @@ def sessions(memory: MemoryView, as_json: bool) -> None:
         show_json(found)
     elif found:
         intents = {request.session: request.intent for request in reversed(memory.requests())}
+        room = max(20, console().width - max(len(each.id) + 11 * each.isolated for each in found) - 23)
         rows = (
             (
                 text(each.id, nodes.ID) + Text(" (isolated)" if each.isolated else "", "not bold dim"),
                 f"{each.events:,}",
                 f"{each.seq}–{each.last_seq}",
-                one_line(intents.get(each.id, ""), max(20, console().width - 60)),
+                one_line(intents.get(each.id, ""), room),
             )
             for each in found
         )

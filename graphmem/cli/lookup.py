@@ -17,6 +17,7 @@ from graphmem.reading import MemoryView
 from graphmem.search.query import Query
 
 NO_MATCH = 1
+_NARROWEST_COLUMN = 13
 
 
 @click.command()
@@ -104,11 +105,20 @@ def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as
     if as_json:
         show_json(rows)
     elif rows:
-        show(table(list(rows[0]), ([*map(_cell, row.values())] for row in rows)))
+        _show_rows(rows)
     else:
         note("No rows.")
     if rows.truncated:
         note(f"Stopped at {counted(len(rows), 'row')}; raise --max-rows for more.", "yellow")
+
+
+def _show_rows(rows: list[dict[str, Any]]) -> None:
+    """As a table, or a row at a time if there are more columns than can be read side by side."""
+    if len(rows[0]) * _NARROWEST_COLUMN <= console().width:
+        show(table(list(rows[0]), ([*map(_cell, row.values())] for row in rows)))
+        return
+    for row in rows:
+        show(table(("", ""), ((text(name, "dim"), _cell(value)) for name, value in row.items())), "")
 
 
 def _cell(value: object) -> Text:

@@ -55,7 +55,7 @@ def _label(memory: MemoryView, edge: Edge, nodes: dict[str, Node], *, inward: bo
         if edge.argument:
             quoted.insert(0, text(f"{edge.argument} =", "dim"))
         if inward:
-            parts += quoted
+            parts[:1] = [Text.assemble(Text(" ").join(quoted), (f" {verb}", "dim"))]
         else:
             origin = target.tool or target.role or target.kind
             parts[1:] = [text(far.id, ID), text(f"({origin})", "dim"), *quoted]

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from graphmem.cli.options import json_option, open_memory
 from graphmem.cli.output import counted, note, progress, show_json, show_text
-from graphmem.formats.importing import FORMAT_NAMES
+from graphmem.formats.importing import FORMAT_NAMES, ImportReport
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.settings import Settings
@@ -48,7 +48,32 @@ def import_(path: str, as_json: bool, **arguments: Any) -> None:
     if as_json:
         show_json(report)
     else:
-        show_text(str(report))
+        _summarise(report)
+
+
+def _summarise(report: ImportReport) -> None:
+    read = {"message": report.messages, "call": report.calls, "result": report.results}
+    counts = ", ".join(counted(count, noun) for noun, count in read.items())
+    where = (
+        f"session {report.sessions[0]}"
+        if len(report.sessions) == 1
+        else counted(len(report.sessions), "session")
+    )
+    if report.formats:
+        show_text(f"Read {where} ({', '.join(report.formats)}): {counts}.")
+    already = f"; {report.already_there:,} already there" if report.already_there else ""
+    show_text(f"Added {counted(report.added, 'event')}{already}.")
+    remarks = [
+        f"{what}: {count:,}"
+        for what, count in (
+            ("Calls with no result", report.unanswered_calls),
+            ("Results with no call", report.orphan_results),
+            *((f"Not understood, {kind}", count) for kind, count in report.not_understood.items()),
+        )
+        if count
+    ]
+    for remark in remarks + report.notices:
+        note(remark, "yellow")
 
 
 def _rereadable(path: str) -> str | IO[bytes]:

@@ -10,7 +10,7 @@ from rich.text import Text
 from graphmem.cli import nodes
 from graphmem.cli.demo import story
 from graphmem.cli.options import open_memory, target
-from graphmem.cli.output import console, counted, table, text
+from graphmem.cli.output import console, counted, text
 from graphmem.cli.tree import trees
 from graphmem.model.errors import DeltaError, InputError
 from graphmem.stores import DEFAULT_STORE
@@ -59,7 +59,8 @@ def demo() -> None:
     )
     _scene(
         "4. A new decision supersedes the old",
-        "$160 and the $80 fee come to more than $200. The old decision is kept, as history.",
+        "$160 and the $80 fee come to more than A's $200, so the agent stays, now for a better reason. "
+        "The old decision is kept as history.",
         'memory.history("book-a")',
         *map(nodes.headline, decided.history("book-a")),
     )
@@ -67,20 +68,20 @@ def demo() -> None:
         "5. Try it yourself",
         f"Wrote {counted(added, 'event')}." if added else "The story was already there; nothing was added.",
         None,
-        *_suggestions(steps),
     )
+    for line in _suggestions(steps):
+        console().print(Text("  ") + line, soft_wrap=True)
 
 
 def _scene(title: str, prose: str, call: str | None, *parts: RenderableType) -> None:
     out = console()
     out.width = min(out.width, _WIDEST)
     out.print(Text(title, "bold"), text(prose), "", sep="\n")
-    for part in (Text(f">>> {call}", "blue"), *parts) if call else parts:
-        out.print(Padding.indent(part, 2))
-    out.print()
+    if call:
+        out.print(*(Padding.indent(part, 2) for part in (Text(f">>> {call}", "blue"), *parts)), "")
 
 
-def _suggestions(steps: story.Story) -> list[RenderableType]:
+def _suggestions(steps: story.Story) -> list[Text]:
     store, namespace = target()
     chosen = (("GRAPHMEM_STORE", store, DEFAULT_STORE), ("GRAPHMEM_NAMESPACE", namespace, "default"))
     exports = [text(f"export {name}={shlex.quote(value)}") for name, value, usual in chosen if value != usual]
@@ -92,5 +93,6 @@ def _suggestions(steps: story.Story) -> list[RenderableType]:
         "context --budget 600": "what a model would be shown",
         "log": "every step",
     }
-    rows = ((f"graphmem {command}", Text(f"# {gives}", "dim")) for command, gives in commands.items())
-    return [*exports, table(("", ""), rows)]
+    return exports + [
+        Text.assemble(f"graphmem {command:<24}", (f"# {gives}", "dim")) for command, gives in commands.items()
+    ]
