@@ -14,7 +14,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 .PHONY: demo test lint neo4j
 
 demo: $(VENV)/.installed
-	@scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(BIN)/graphmem --store "$$scratch/store" demo
+	@rm -rf .cache/demo && $(BIN)/graphmem --store .cache/demo demo
 
 test: $(DEV)
 	$(BIN)/python -m pytest $(ARGS)
