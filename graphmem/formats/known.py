@@ -1,11 +1,25 @@
 """The formats of histories, in the order in which they are tried."""
 
-from graphmem.formats import openai_chat, tau2_bench, tau_bench
+from graphmem.formats import (
+    codex,
+    mini_swe_agent,
+    openai_chat,
+    openai_responses,
+    prolong,
+    swe_agent,
+    tau2_bench,
+    tau_bench,
+)
 from graphmem.formats.shape import Format
 
 FORMATS: tuple[Format, ...] = (
     tau_bench.FORMAT,
     tau2_bench.FORMAT,
+    codex.FORMAT,
+    swe_agent.FORMAT,
+    mini_swe_agent.FORMAT,
+    prolong.FORMAT,
+    openai_responses.FORMAT,
     # Last, because many formats are a list of things that have a role.
     openai_chat.FORMAT,
 )

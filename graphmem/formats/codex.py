@@ -1,0 +1,164 @@
+"""Codex rollouts: lines of OpenAI Responses items, bare in old files and in envelopes in new ones."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from graphmem.formats.content import id_of, rest_of, take_time, text_of
+from graphmem.formats.openai_responses import Piece, host_note, read_item
+from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
+from graphmem.formats.source import Source, expect
+
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_INJECTED = re.compile(
+    r"\s*(# AGENTS\.md instructions|Another language model started to solve|Warning: apply_patch was"
+    r"|<(environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill"
+    r"|subagent_notification|hook_prompt)\b)"
+)
+_CWD = re.compile(r"<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)", re.DOTALL)
+_HEADINGS = {
+    "Chunk ID: ": "chunk_id",
+    "Wall time: ": "duration_seconds",
+    "Exit code: ": "exit_code",
+    "Process exited with code ": "exit_code",
+    "Process running with session ID ": "process",
+    "Original token count: ": "original_tokens",
+    "Total output lines: ": "original_lines",
+}
+_HEADING = re.compile(f"({'|'.join(_HEADINGS)})(.*?)(?: seconds)?\n")
+_ENVELOPE = re.compile(f"(?:(?:{'|'.join(_HEADINGS)}).*\n)+Output:(?:\n|\\Z)")
+_NOTED = ("error", "warning", "thread_rolled_back")
+_ECHO = re.compile(
+    r"(user|agent)_(message|reasoning).*|(task|turn|item)_(started|completed?|aborted)|token_count"
+    r"|context_compacted|thread_name_updated|.*_(begin|end|delta)"
+)
+_LEFT_OUT = Notice("token counts, settings and the interface's copies of messages were left out")
+
+
+def recognise(source: Source) -> bool:
+    first = source.first
+    if not isinstance(first, dict):
+        return False
+    return (first.get("type") in _ENVELOPES and "payload" in first) or _is_old_header(first)
+
+
+def _is_old_header(record: dict[str, Any]) -> bool:
+    known = {"id", "timestamp", "instructions", "git"}
+    return {"id", "timestamp"} < record.keys() <= known
+
+
+def read(source: Source) -> Iterator[Part]:
+    rollout = _Rollout()
+    for record in source.records():
+        kind = expect(record, dict, "a line of a rollout").get("type")
+        if _is_old_header(record):
+            parts = rollout.begin(record)
+        elif "record_type" in record:
+            parts = iter([_LEFT_OUT])
+        elif "payload" in record or kind in _ENVELOPES:
+            parts = rollout.read(text_of(kind), expect(record.get("payload"), dict, "`payload`"))
+        else:
+            parts = rollout.read("response_item", record)
+        for part in parts:
+            if isinstance(part, Item) and record.get("timestamp"):
+                part.fields = part.fields | {"timestamp": record["timestamp"]}
+                yield from take_time(part, "timestamp")
+            yield part
+
+
+@dataclass(slots=True)
+class _Rollout:
+    """What earlier lines say about later ones."""
+
+    cwd: str | None = None
+    forked_from: str | None = None
+    ended: dict[str | None, dict[str, Any]] = field(default_factory=dict)
+    """The interface's record of how a call ended, which can hold more output than the model saw."""
+
+    def read(self, kind: str, body: dict[str, Any]) -> Iterator[Part]:
+        if kind == "session_meta":
+            yield from self.begin(body)
+        elif kind == "response_item":
+            yield from self._read_item(body)
+        elif kind == "event_msg":
+            yield from self._read_event(body)
+        elif kind == "compacted":
+            yield host_note(body.get("message") or "The context was compacted.", kind)
+        elif kind in ("turn_context", "world_state"):
+            self.cwd = id_of(body.get("cwd")) or self.cwd
+            yield _LEFT_OUT
+        else:
+            yield NotUnderstood(f"line {kind}")
+            yield host_note(body, kind)
+
+    def begin(self, header: dict[str, Any]) -> Iterator[Part]:
+        id = expect(header.get("id"), str, "a session's `id`")
+        # A fork opens with a copy of its parent's lines, header and all.
+        copied, self.forked_from = id == self.forked_from, id_of(header.get("forked_from_id"))
+        if copied:
+            return
+        self.cwd = id_of(header.get("cwd"))
+        yield Run(id=id, fields=rest_of(header, ("id", "timestamp", "instructions", "base_instructions")))
+        prompt = header.get("base_instructions") or header.get("instructions")
+        if prompt := prompt.get("text") if isinstance(prompt, dict) else prompt:
+            yield Item(kind="message", payload=text_of(prompt), role="system")
+
+    def _read_event(self, event: dict[str, Any]) -> Iterator[Piece]:
+        kind = text_of(event.get("type"))
+        if kind in ("exec_command_end", "patch_apply_end"):
+            self.ended[id_of(event.get("call_id"))] = event
+        if _ECHO.fullmatch(kind):
+            yield _LEFT_OUT
+            return
+        if kind not in _NOTED:
+            yield NotUnderstood(f"event {kind}")
+        yield host_note(event.get("message") or event, kind, error=kind == "error")
+
+    def _read_item(self, body: dict[str, Any]) -> Iterator[Piece]:
+        for piece in read_item(body):
+            if not isinstance(piece, Item) or not isinstance(text := piece.payload, str):
+                yield piece
+            elif piece.kind == "tool_call":
+                workdir = id_of(_object_in(text).get("workdir")) or ""
+                cwd = posixpath.join(self.cwd or "", workdir) if workdir else self.cwd
+                yield replace(piece, fields=piece.fields | {"cwd": cwd}) if cwd else piece
+            elif piece.kind == "tool_result":
+                yield _unwrap(piece, text, self.ended.pop(piece.call_id, {}))
+            elif piece.role == "developer" or (piece.role == "user" and _INJECTED.match(text)):
+                if place := _CWD.search(text):
+                    self.cwd = place[1].strip()
+                yield replace(piece, injected=True)
+            else:
+                yield piece
+
+
+def _unwrap(result: Item, text: str, ended: dict[str, Any]) -> Item:
+    """A command's output as the payload, and what Codex wrote around it as fields."""
+    fields = dict(result.fields)
+    if envelope := _ENVELOPE.match(text):
+        for heading, value in _HEADING.findall(envelope[0]):
+            name = _HEADINGS[heading]
+            number = name != "chunk_id" and re.fullmatch(r"-?\d{1,18}(\.\d+)?", value)
+            fields[name] = (float if number[1] else int)(value) if number else value
+        text = text[envelope.end() :]
+    elif (data := _object_in(text)).keys() == {"output", "metadata"} and isinstance(data["metadata"], dict):
+        text, fields = text_of(data["output"]), fields | data["metadata"]
+    if "exit_code" in ended:
+        fields.setdefault("exit_code", ended["exit_code"])
+    failed = bool(fields.get("exit_code")) or ended.get("success") is False
+    text = max(text, text_of(ended.get("aggregated_output")), key=len)
+    return replace(result, payload=text, fields=fields, error=result.error or failed)
+
+
+def _object_in(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(data := json.loads(text), dict):
+            return data
+    return {}
+
+
+FORMAT = Format("codex", recognise, read)
