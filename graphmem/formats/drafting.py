@@ -33,7 +33,9 @@ class Drafter:
         labels = (item.role, item.name, item.tool, item.call_id, item.at and item.at.isoformat())
         content = fingerprint(item.kind, item.payload, *(str(label or "") for label in labels))
         self.chain = fingerprint(self.chain, content)
-        if self._key:
+        if item.identity:
+            key = fingerprint(self.session, item.identity)
+        elif self._key:
             key = self._key(self.count, self.chain)
         else:
             key = fingerprint(self.session, *((item.id, content) if item.id else (self.chain,)))

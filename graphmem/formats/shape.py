@@ -40,6 +40,8 @@ class Item:
     """A result answers the oldest unanswered call of its id or, with no id, of its tool or of any."""
     id: str | None = None
     """The format's own id for the record, in a run that has one. Items of one record may share it."""
+    identity: str | None = None
+    """With the session, all that the key depends on: for an event that may also be logged live."""
     error: bool = False
     at: datetime | None = None
     fields: dict[str, Any] = field(default_factory=dict)

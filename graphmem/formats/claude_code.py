@@ -1,0 +1,178 @@
+"""Claude Code transcripts: JSON Lines of Anthropic messages, among the host's own records."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from graphmem.formats.anthropic import read_message
+from graphmem.formats.content import id_of, rest_of, take_time, text_of
+from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
+from graphmem.formats.source import Source, expect
+from graphmem.model.text import Payload, fingerprint
+
+_BOOKKEEPING = (
+    *("agent-name", "ai-title", "atis-latch", "custom-title", "file-history-snapshot", "last-prompt"),
+    *("mode", "permission-mode", "progress", "queue-operation", "summary", "worktree-state"),
+    "turn_duration",
+)
+_ENVELOPE = (
+    *("type", "uuid", "parentUuid", "sessionId", "agentId", "isSidechain", "isMeta", "userType"),
+    *("timestamp", "cwd", "version", "gitBranch", "entrypoint", "slug"),
+)
+_BY_THE_HOST = re.compile(
+    r"\s*(\[Request interrupted by user|<(system-reminder|local-command-\w+|task-notification|ide_\w+"
+    r"|bash-std\w+|[\w-]+-hook|teammate-message)\b)"
+)
+_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_SHELL = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
+_LONG = 200
+_UNSEEN_BULK = ("originalFile", "originalFileContents", "base64")
+
+
+def recognise(source: Source) -> bool:
+    records = [record for record in source.sample if isinstance(record, dict)]
+    return any(
+        ("type" in record and "sessionId" in record)
+        or (record.get("type") in _BOOKKEEPING and ("leafUuid" in record or "snapshot" in record))
+        for record in records
+    )
+
+
+def read(source: Source) -> Iterator[Part]:
+    left_out: Counter[str] = Counter()
+    seen: set[tuple[str, str]] = set()
+    sidechains: dict[str, str] = {}
+    session = current = None
+    for record in source.records():
+        kind = expect(expect(record, dict, "a line").get("type"), str, "a line's `type`")
+        if (name := record.get("subtype", kind)) in _BOOKKEEPING:
+            left_out[name] += 1
+            continue
+        session = id_of(record.get("sessionId")) or session
+        if session is None and kind not in ("user", "assistant"):
+            yield NotUnderstood(f"line of type {kind}, before any session")
+            continue
+        run = expect(session, str, "a line's `sessionId`")
+        if agent := _agent(record, sidechains):
+            run = f"{run}/{agent}"
+        if run != current:
+            current = run
+            yield Run(id=run, subagent=agent is not None)
+        for part in _read_line(record, kind):
+            if isinstance(part, Item):
+                if part.kind in ("tool_call", "tool_result"):
+                    part = as_tool_event(part, str(session), record.get("cwd"), record.get("toolUseResult"))
+                identity = part.identity or (part.id and fingerprint(part.id, part.kind, part.payload))
+                if identity and (run, identity) in seen:
+                    left_out["repeated"] += 1
+                    continue
+                seen.add((run, identity or ""))
+            yield part
+    if left_out:
+        counts = ", ".join(f"{name} {count}" for name, count in left_out.most_common())
+        yield Notice(f"bookkeeping that was left out: {counts}")
+
+
+def _agent(record: dict[str, Any], sidechains: dict[str, str]) -> str | None:
+    """Early versions give a subagent no id, so it takes that of its first line."""
+    if not record.get("isSidechain"):
+        return None
+    if agent := id_of(record.get("agentId")):
+        return agent
+    uuid = text_of(record.get("uuid"))
+    sidechains[uuid] = sidechains.get(text_of(record.get("parentUuid")), uuid or "sidechain")
+    return sidechains[uuid]
+
+
+def _read_line(record: dict[str, Any], kind: str) -> Iterator[Item | NotUnderstood]:
+    line = Item(kind="message", payload="", role="system", id=id_of(record.get("uuid")), injected=True)
+    line.fields = {"timestamp": record["timestamp"]} if record.get("timestamp") else {}
+    yield from take_time(line, "timestamp")
+    body = expect(record.get("attachment"), dict, "`attachment`") if kind == "attachment" else record
+    if kind in ("user", "assistant"):
+        message = {"role": kind, **expect(record.get("message"), dict, "`message`")}
+        injected = bool(record.get("isMeta") or record.get("isCompactSummary"))
+    elif body.get("type") == "queued_command":
+        message = {"role": "user", "content": body.get("prompt")}
+        injected = body.get("commandMode", "prompt") != "prompt"
+    else:
+        if kind not in ("system", "attachment"):
+            yield NotUnderstood(f"line of type {kind}")
+        rest = rest_of(body, _ENVELOPE)
+        text = rest.pop("content") if isinstance(rest.get("content"), str) and rest["content"] else None
+        fields = line.fields | {"record": body.get("type")} | (_trimmed(rest, text) if text else {})
+        yield replace(line, payload=text or text_of(rest), fields=fields)
+        return
+    for piece in _pieces(message):
+        for part in read_message(piece):
+            if isinstance(part, Item):
+                part = replace(part, id=line.id, at=line.at, fields=line.fields | part.fields)
+                if part.kind == "message" and part.role == "user":
+                    part = _as_typed(part, injected)
+                    injected |= not part.injected
+            yield part
+
+
+def _pieces(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The host puts its own text blocks beside a person's, and they must not read as the intent."""
+    content = message.get("content")
+    if message["role"] != "user" or not isinstance(content, list):
+        yield message
+        return
+    others = []
+    for block in content:
+        if isinstance(block, dict) and _BY_THE_HOST.match(text_of(block.get("text"))):
+            yield message | {"content": [block]}
+        else:
+            others.append(block)
+    if others:
+        yield message | {"content": others}
+
+
+def _as_typed(item: Item, injected: bool) -> Item:
+    text = item.payload if isinstance(item.payload, str) else ""
+    if injected or item.injected or _BY_THE_HOST.match(text):
+        return replace(item, injected=True)
+    if text.startswith("<command-") and "name" in (command := dict(_COMMAND.findall(text))):
+        return replace(item, payload=f"{command['name']} {command.get('args', '')}".strip())
+    if shell := _SHELL.fullmatch(text):
+        return replace(item, payload=f"!{shell[1]}")
+    return item
+
+
+def as_tool_event(item: Item, session: str, cwd: object, envelope: object) -> Item:
+    """A call or a result with what the host knows of it, which a transcript and a hook give alike.
+
+    Its key then depends only on its session and its call's id. `session` is the top session's id.
+    """
+    item = replace(item, identity=item.call_id and f"{item.kind}:{item.call_id}")
+    if item.kind == "tool_call":
+        return replace(item, fields=item.fields | ({"cwd": cwd} if cwd else {}))
+    if isinstance(envelope, dict):
+        agent = id_of(envelope.get("agentId"))
+        fields = item.fields | _trimmed(envelope, item.payload)
+        return replace(item, fields=fields, starts=agent and f"{session}/{agent}")
+    if envelope and text_of(envelope).removeprefix("Error: ") != item.payload:
+        return replace(item, fields=item.fields | _trimmed({"result": envelope}, item.payload))
+    return item
+
+
+def _trimmed(value: Any, payload: Payload, name: str = "") -> Any:
+    """An envelope in which a copy of the payload, or of a whole file, is replaced by its length."""
+    if isinstance(value, dict):
+        # A file that was read is in the payload too, with line numbers.
+        return {
+            key: _trimmed(each, payload, "originalFile" if (name, key) == ("file", "content") else key)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_trimmed(each, payload) for each in value]
+    if isinstance(value, str) and len(value) > _LONG:
+        if name in _UNSEEN_BULK or (isinstance(payload, str) and value.strip() in payload):
+            return {"characters_left_out": len(value)}
+    return value
+
+
+FORMAT = Format("claude-code", recognise, read)
