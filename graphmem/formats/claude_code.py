@@ -60,10 +60,8 @@ def read(source: Source) -> Iterator[Part]:
         if run != current:
             current = run
             yield Run(id=run, subagent=agent is not None)
-        for part in _read_line(record, kind):
+        for part in _read_line(record, kind, str(session)):
             if isinstance(part, Item):
-                if part.kind in ("tool_call", "tool_result"):
-                    part = as_tool_event(part, str(session), record.get("cwd"), record.get("toolUseResult"))
                 identity = part.identity or (part.id and fingerprint(part.id, part.kind, part.payload))
                 if identity and (run, identity) in seen:
                     left_out["repeated"] += 1
@@ -86,7 +84,7 @@ def _agent(record: dict[str, Any], sidechains: dict[str, str]) -> str | None:
     return sidechains[uuid]
 
 
-def _read_line(record: dict[str, Any], kind: str) -> Iterator[Item | NotUnderstood]:
+def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Item | NotUnderstood]:
     line = Item(kind="message", payload="", role="system", id=id_of(record.get("uuid")), injected=True)
     line.fields = {"timestamp": record["timestamp"]} if record.get("timestamp") else {}
     yield from take_time(line, "timestamp")
@@ -107,12 +105,16 @@ def _read_line(record: dict[str, Any], kind: str) -> Iterator[Item | NotUndersto
         return
     for piece in _pieces(message):
         for part in read_message(piece):
-            if isinstance(part, Item):
-                part = replace(part, id=line.id, at=line.at, fields=line.fields | part.fields)
-                if part.kind == "message" and part.role == "user":
-                    part = _as_typed(part, injected)
-                    injected |= not part.injected
-            yield part
+            if not isinstance(part, Item):
+                yield part
+                continue
+            item = replace(part, id=line.id, at=line.at, fields=line.fields | part.fields)
+            if item.kind in ("tool_call", "tool_result"):
+                item = as_tool_event(item, session, record.get("cwd"), record.get("toolUseResult"))
+            elif item.role == "user":
+                item = _as_typed(item, injected)
+                injected |= not item.injected
+            yield item
 
 
 def _pieces(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -169,9 +171,10 @@ def _trimmed(value: Any, payload: Payload, name: str = "") -> Any:
         }
     if isinstance(value, list):
         return [_trimmed(each, payload) for each in value]
-    if isinstance(value, str) and len(value) > _LONG:
-        if name in _UNSEEN_BULK or (isinstance(payload, str) and value.strip() in payload):
-            return {"characters_left_out": len(value)}
+    if not isinstance(value, str) or len(value) <= _LONG:
+        return value
+    if name in _UNSEEN_BULK or (isinstance(payload, str) and value.strip() in payload):
+        return {"characters_left_out": len(value)}
     return value
 
 

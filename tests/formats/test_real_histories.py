@@ -1,6 +1,9 @@
 import json
+import random
 
-from tests.formats.histories import lines, save
+import pytest
+
+from tests.formats.histories import lines, payloads, save
 
 
 def test_claude_code_transcripts_import_every_call_and_only_once(memory, data):
@@ -28,3 +31,36 @@ def test_a_huge_output_is_kept_whole_and_the_unknown_is_counted(embedded, tmp_pa
     assert (report.calls, report.results, report.not_understood) == (1, 1, {"line of type novel": 1})
     assert embedded.read("e2") == output
     assert len(embedded.grep("FAILED at last")) == 1
+
+
+@pytest.mark.parametrize("folder", ["tau-bench", "tau2-bench"])
+def test_benchmark_runs_import_every_call(embedded, data, folder):
+    files = [json.loads(path.read_bytes()) for path in (data / folder).glob("*.json")]
+    runs = [run for file in files for run in (file["simulations"] if "simulations" in file else file)]
+    calls = sum(len(m.get("tool_calls") or []) for run in runs for m in run.get("traj") or run["messages"])
+    assert embedded.import_file(data / folder).calls == calls
+
+
+def test_a_transcript_imported_as_it_grows_gives_the_events_of_one_import(embedded, data, tmp_path):
+    path = next((data / "claude-code/experiments-worktrees").glob("*.jsonl"))
+    rows = path.read_bytes().splitlines(keepends=True)
+    for cut in [*sorted(random.Random(1).sample(range(1, len(rows)), 3)), len(rows)]:
+        embedded.import_file(save(tmp_path / "f", b"".join(rows[:cut])))
+    whole = embedded.namespace("whole")
+    assert whole.import_file(path).calls > 0
+    grown, once = ([(e.key, e.call, e.fields) for e in each.events()] for each in (embedded, whole))
+    assert grown == once
+
+
+def test_anthropic_blocks_become_events_in_their_order(embedded, tmp_path):
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw=="}}
+    use = {"type": "tool_use", "id": "t", "name": "look", "input": {}}
+    failed = {"type": "tool_result", "tool_use_id": "t", "content": "No", "is_error": True}
+    messages = [
+        {"role": "user", "content": [image]},
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm"}, use]},
+        {"role": "user", "content": [failed]},
+    ]
+    embedded.import_file(save(tmp_path / "f", {"system": "Be brief.", "messages": messages}))
+    assert payloads(embedded) == ["Be brief.", b"\x89PNG", "Hm", "{}", "No"]
+    assert (embedded.get("e5").call, embedded.get("e5").error) == ("e4", True)
