@@ -36,7 +36,7 @@ def test_a_huge_output_is_kept_whole_and_the_unknown_is_counted(embedded, tmp_pa
 @pytest.mark.parametrize("folder", ["tau-bench", "tau2-bench"])
 def test_benchmark_runs_import_every_call(embedded, data, folder):
     files = [json.loads(path.read_bytes()) for path in (data / folder).glob("*.json")]
-    runs = [run for file in files for run in (file["simulations"] if "simulations" in file else file)]
+    runs = [run for file in files for run in (file if isinstance(file, list) else file["simulations"])]
     calls = sum(len(m.get("tool_calls") or []) for run in runs for m in run.get("traj") or run["messages"])
     assert embedded.import_file(data / folder).calls == calls
 
