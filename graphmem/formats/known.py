@@ -1,6 +1,9 @@
 """The formats of histories, in the order in which they are tried."""
 
 from graphmem.formats import (
+    anthropic,
+    atif,
+    claude_code,
     codex,
     mini_swe_agent,
     openai_chat,
@@ -15,11 +18,14 @@ from graphmem.formats.shape import Format
 FORMATS: tuple[Format, ...] = (
     tau_bench.FORMAT,
     tau2_bench.FORMAT,
+    claude_code.FORMAT,
     codex.FORMAT,
+    atif.FORMAT,
     swe_agent.FORMAT,
     mini_swe_agent.FORMAT,
     prolong.FORMAT,
     openai_responses.FORMAT,
+    anthropic.FORMAT,
     # Last, because many formats are a list of things that have a role.
     openai_chat.FORMAT,
 )
