@@ -1,5 +1,6 @@
 """The Agent Trajectory Interchange Format: steps, each with a message, calls and what was observed."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from graphmem.formats.source import Source, expect
 _ROLES = {"system": "system", "user": "user", "agent": "assistant"}
 _USED = ("source", "message", "reasoning_content", "tool_calls", "observation", "metrics", "extra")
 _COPIES = ("tool_result_metadata", "metadata", "raw_arguments", "tool_use_name", "tool_result_is_error")
+_FROM_HOST = re.compile(r"<(task-notification|system-reminder)>|This session is being continued from")
 _LEFT_OUT = Notice("metrics, the tools' definitions and raw copies of calls and results were left out")
 
 
@@ -67,7 +69,10 @@ def _read_step(step: dict[str, Any], handed_over: bool) -> Iterator[Item | NotUn
         yield replace(like, kind="reasoning", payload=text_of(step["reasoning_content"]))
     calls = [expect(c, dict, "a call") for c in expect(step.get("tool_calls") or [], list, "`tool_calls`")]
     if step.get("message") or not (calls or step.get("reasoning_content")):
-        injected = speaker == "user" and (handed_over or bool(step.get("is_copied_context")))
+        by_host = (
+            handed_over or step.get("is_copied_context") or _FROM_HOST.match(text_of(step.get("message")))
+        )
+        injected = speaker == "user" and bool(by_host)
         yield from content_items(step.get("message"), replace(like, injected=injected), _read_part)
     ids = [id_of(call.get("tool_call_id")) for call in calls]
     for call, id in zip(calls, ids, strict=True):

@@ -39,7 +39,7 @@ def read(source: Source) -> Iterator[Part]:
         yield Run(label=text_of(run.get("instance_id")) or "mini-swe-agent", isolated=True, fields=fields)
         if run.get("info"):
             yield Notice("a run's settings, statistics and raw API responses were left out")
-        cwd = run
+        cwd: Any = run
         for name in ("info", "config", "environment", "cwd"):
             cwd = cwd.get(name) if isinstance(cwd, dict) else None
         messages = source.each("message", expect(run.get("messages"), list, "`messages`"))

@@ -47,8 +47,8 @@ def _last_board(body: str) -> str:
 
 def _is_whole(board: str, previous: str) -> bool:
     """A blank line closes a board. Where an editor has trimmed that, the board's size tells."""
-    rows = board.strip("\n")
-    return bool(rows) and (board.endswith("\n\n") or len(rows) == len(previous.strip("\n")))
+    rows, before = ([len(row) for row in each.strip("\n").splitlines()] for each in (board, previous))
+    return bool(rows) and (board.endswith("\n\n") or rows == before)
 
 
 def _read_action(header: str, body: str) -> Iterator[Item | NotUnderstood]:
