@@ -33,7 +33,8 @@ time, fields, preview
 - trace(id): one record with the nodes and edges that it rests on
 Filters: session, kind (message, reasoning, tool_call, tool_result), tool, role, fields={{...}}, \
 first and last (seq), since and until.
-You can import {_MODULES}. There is no yield, and no file, environment or network."""
+You can import {_MODULES}. There is no yield, and no file, environment or network. \
+For key=d.get write a lambda."""
 
 _CODE_CHARS = 100_000
 _FLOOD_CHARS = 10_000_000
@@ -58,6 +59,7 @@ _HINTS = {
     "this record's keys": "read(e) gives an event's text, and e.fields its own fields.",
     "Record": "record.to_dict() gives a plain dict.",
     "dictionary update sequence": "If this is a record, record.to_dict() gives a plain dict.",
+    "has no attribute": "A built-in's method can only be called: for key=d.get write key=lambda k: d[k].",
     "positional argument": 'Pass filters by name, as in events(kind="tool_result").',
 }
 

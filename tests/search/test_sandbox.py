@@ -181,6 +181,7 @@ def test_time_spent_on_the_host_counts(embedded, monkeypatch):
         ("import json\njson.dumps(events())", ["to_dict()"]),
         ("dict(get('e1'))", ["to_dict()"]),
         ("read(events())", ["takes one record"]),
+        ("d = {1: 2}\nmax(d, key=d.get)", ["key=lambda"]),
         ("memory.events()", ["functions are events, read"]),
     ],
 )
