@@ -8,7 +8,7 @@ from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Ru
 from graphmem.formats.source import Source
 
 _HEADER = re.compile(r"^Action \d+ \| Level \d+.*\|.*$", re.MULTILINE)
-_NUMBER = re.compile(r"(Action|Level|Attempt|Score):? (-?\d{1,18})")
+_NUMBER = re.compile(r"(Action|Level|Attempt|Score):? (-?\d{1,18})(?![\d.])")
 _CALL = re.compile(r"^Tool Call: *([^\s(]+)(?:\((.*)\))? *$", re.MULTILINE)
 _BOARD = re.compile(r"^\[(?:INITIAL BOARD STATE|POST-ACTION BOARD STATE)\] *\n", re.MULTILINE)
 _SETTLED = re.compile(r"^\[settled\] *\n", re.MULTILINE)
@@ -17,7 +17,7 @@ _NEXT_RULE = re.compile(r"(?:\A\s*|(?<=\n\n))=+\s*(?:\nA.*)?\Z|^={80}\s*\Z", re.
 
 
 def recognise(source: Source) -> bool:
-    return bool(re.search(r"^={20,}\s+Action \d+ \| Level \d+", source.head, re.MULTILINE))
+    return bool(re.search(r"^={20,}\s*\nAction \d+ \| Level \d+", source.head, re.MULTILINE))
 
 
 def read(source: Source) -> Iterator[Part]:
@@ -76,7 +76,7 @@ def _read_action(header: str, body: str) -> Iterator[Item | NotUnderstood]:
 
 def _read_header(header: str) -> dict[str, Any]:
     cells = [cell.strip() for cell in header.split("|")]
-    fields: dict[str, Any] = {m[1].lower(): int(m[2]) for cell in cells if (m := _NUMBER.fullmatch(cell))}
+    fields: dict[str, Any] = {m[1].lower(): int(m[2]) for cell in cells if (m := _NUMBER.match(cell))}
     note = " | ".join(cell for cell in cells if not _NUMBER.fullmatch(cell))
     return fields | {"note": note} if note else fields
 
