@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import Any, Unpack
 
 from graphmem.evidence import trace
+from graphmem.evidence.changes import Change, changes
 from graphmem.evidence.subgraph import Subgraph
 from graphmem.log.past import Moment, PastView
 from graphmem.log.selection import Filters, Names, Selection, names
@@ -16,6 +17,7 @@ from graphmem.model.states import STATUSES, StateFilter, StateNode
 from graphmem.model.text import Payload
 from graphmem.search.grep import Matches, grep
 from graphmem.search.ranking import Hits, search
+from graphmem.search.sandbox import PythonResult, run_python
 
 
 class MemoryView:
@@ -141,3 +143,13 @@ class MemoryView:
         return search(
             self._view, query, limit, selection, names("type", type), names("status", status, STATUSES)
         )
+
+    def changes(self, field: str, **filters: Unpack[Filters]) -> list[Change]:
+        """The events at which one of their `fields` took a new value within its session, in log order."""
+        return list(changes(self._view, field, Selection.of(filters)))
+
+    def python(
+        self, code: str, timeout: float = 10, memory_mb: int = 256, max_output: int = 20_000
+    ) -> PythonResult:
+        """Run code in a sandbox that can read this memory and reach nothing else."""
+        return run_python(self._view, code, timeout=timeout, memory_mb=memory_mb, max_output=max_output)

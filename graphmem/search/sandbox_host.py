@@ -11,6 +11,7 @@ from typing import Any, cast
 from pydantic import BaseModel
 
 from graphmem.evidence import trace
+from graphmem.evidence.changes import changes
 from graphmem.log.selection import Filters, Names, Selection, names
 from graphmem.log.view import View
 from graphmem.model import limits
@@ -279,8 +280,6 @@ class Host:
         return trace.walk(self._view, id, trace.GROUNDS, "out", depth=depth, limit=limit)
 
     def changes(self, field: str, **filters: Any) -> Iterator[Any]:
-        from graphmem.evidence.changes import changes
-
         return self._noted(changes(self._view, field, self._selection(filters)))
 
     def _selection(self, filters: Mapping[str, Any]) -> Selection:

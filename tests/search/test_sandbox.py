@@ -13,13 +13,9 @@ from graphmem.search import sandbox
 from graphmem.search.sandbox_host import FUNCTIONS, Host
 
 
-def run(memory, code, **limits):
-    return sandbox.run_python(memory._view, code, **limits)
-
-
 def failure(memory, code, **limits):
     with pytest.raises(QueryError) as caught:
-        run(memory, code, **limits)
+        memory.python(code, **limits)
     return str(caught.value)
 
 
@@ -48,7 +44,7 @@ print("looking")
     [h["id"] for h in search("costs")],
     [n.id for n in trace(states()[0]).nodes],
 )"""
-    result = run(trip, code)
+    result = trip.python(code)
     assert result.value == (
         [("e6", {"hotel": "B"}, "B costs $150"), ("e3", {"hotel": "A"}, "A costs $200")],
         [("price-a", "e3")],
@@ -63,7 +59,7 @@ print("looking")
 
 def test_changes_gives_where_a_field_changed(trip):
     code = '[(c.id, c.before, c.after) for c in changes("price", kind="tool_result")][-1]'
-    assert run(trip, code).value == ("e6", 200, 150)
+    assert trip.python(code).value == ("e6", 200, 150)
 
 
 def test_records_act_as_dicts_and_come_back_as_plain_data(trip):
@@ -74,14 +70,14 @@ e = get("e3")
 assert "tool" in e and e.get("nothing", 1) == 1 and e == get(e) and len({e, get("e3")}) == 1
 assert read({"id": "e3"}) == read(e) and json.loads(json.dumps(e.to_dict()))["id"] == "e3"
 [e, trace(e), states()]"""
-    event, traced, [state] = json.loads(json.dumps(run(trip, code).value))
+    event, traced, [state] = json.loads(json.dumps(trip.python(code).value))
     assert (event["fields"], traced["nodes"][0], state["id"]) == ({"price": 200}, event, "price-a")
 
 
 def test_code_sees_nothing_after_the_step_of_its_view(trip):
     past = trip.as_of(3)
     code = '[e.id for e in events(last=99)], states(), grep("150"), search("150"), read("e1"), read("e3")'
-    assert run(past, code).value == (["e1", "e2", "e3"], [], [], [], "Find a hotel", "A costs $200")
+    assert past.python(code).value == (["e1", "e2", "e3"], [], [], [], "Find a hotel", "A costs $200")
     for name in ("read", "get"):
         assert "as of step 3" in failure(past, f'{name}("e1"), {name}("e2"), {name}("e6")')
 
@@ -94,21 +90,21 @@ def test_a_loop_over_thousands_of_events_reads_in_batches(memory, monkeypatch):
     for order in ("events()", "reversed(events())", "[f'e{n}' for n in range(1, 5001)]"):
         calls.clear()
         code = f"sum(int(read(e)[4:]) for e in {order})"
-        assert run(memory, code, timeout=60).value == sum(range(5_000))
+        assert memory.python(code, timeout=60).value == sum(range(5_000))
         assert len(calls) < 20
 
 
 def test_host_calls_are_limited_by_time_alone(embedded):
-    assert run(embedded, "sum(len(states()) + 1 for _ in range(1500))", timeout=60).value == 1500
+    assert embedded.python("sum(len(states()) + 1 for _ in range(1500))", timeout=60).value == 1500
 
 
 def test_a_log_larger_than_the_memory_limit_can_be_read_through(embedded):
     fill(embedded, [f"{n:03}" + " " * 200_000 for n in range(100)] + [" " * 3_000_000])
     code = "sum(int(read(e)[:3]) for e in events(last=100))"
-    assert run(embedded, code, memory_mb=8).value == sum(range(100))
+    assert embedded.python(code, memory_mb=8).value == sum(range(100))
     assert "at most 2 MB" in failure(embedded, 'read("e101")', memory_mb=8)
     assert "at most 2 MB" in failure(embedded, 'grep(" ")', memory_mb=8)
-    assert run(embedded, 'len(grep(" ", limit=5))', memory_mb=8).value == 5
+    assert embedded.python('len(grep(" ", limit=5))', memory_mb=8).value == 5
 
 
 def test_awkward_payloads_cross_with_their_spans_intact(memory):
@@ -120,7 +116,7 @@ def test_awkward_payloads_cross_with_their_spans_intact(memory):
 print(read(m))
 [read(e) for e in events(kind="tool_result")], read(m)[m.start:m.end], get(m).fields, "\ud83d"
 """
-    result = run(memory, code)
+    result = memory.python(code)
     assert result.value == (["a\ufffd\x00\x1b[0m end", b"\xff\x00"], "end", {"f": "\ufffd"}, "\ufffd")
     assert not {"\x00", "\x1b"} & set(result.text)
 
@@ -145,7 +141,7 @@ def test_runaway_code_ends_in_a_clear_error_and_the_memory_stays_usable(trip):
     for code, cause in RUNAWAYS:
         assert cause in failure(trip, code, timeout=0.3 if "time" in cause else 20, memory_mb=16), code
     written = trip.session("trip").message("user", "still here")
-    assert run(trip, f"read({written.id!r})").value == "still here"
+    assert trip.python(f"read({written.id!r})").value == "still here"
 
 
 def test_files_can_be_neither_read_nor_written(memory, tmp_path):
@@ -197,11 +193,11 @@ def test_a_failing_store_is_not_blamed_on_the_code(embedded, monkeypatch):
 
     monkeypatch.setattr(Host, "states", fail)
     with pytest.raises(StoreError, match="is gone"):
-        run(embedded, "try: states()\nexcept Exception: pass")
+        embedded.python("try: states()\nexcept Exception: pass")
 
 
 def test_long_output_is_cut_and_leaves_room_for_the_value(embedded):
-    result = run(embedded, "print('x' * 500)\n42", max_output=50)
+    result = embedded.python("print('x' * 500)\n42", max_output=50)
     assert (result.value, result.output, result.truncated) == (42, "x" * 50, True)
     assert result.text == "x" * 47 + "\n42\n[454 more characters were cut; ask for less]"
 
@@ -211,7 +207,7 @@ def test_long_output_is_cut_and_leaves_room_for_the_value(embedded):
 )
 def test_a_limit_cannot_be_switched_off(embedded, limit):
     with pytest.raises(InputError, match=next(iter(limit))):
-        run(embedded, "1", **limit)
+        embedded.python("1", **limit)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signal 0 tests for a process only on POSIX")
@@ -221,7 +217,7 @@ def test_threads_run_apart_and_leave_no_process(trip, monkeypatch):
     monkeypatch.setattr(sandbox._Run, "_print", lambda r, *args: workers.add(r._worker) or collect(r, *args))
     with ThreadPoolExecutor(4) as pool:
         flood = pool.submit(failure, trip, "while True: print('x' * 9999)")
-        results = pool.map(lambda n: run(trip, f"print({n})\nread('e3')").text, range(6))
+        results = pool.map(lambda n: trip.python(f"print({n})\nread('e3')").text, range(6))
         assert list(results) == [f"{n}\nA costs $200" for n in range(6)]
         assert "printed more than" in flood.result()
     assert len(workers - {None}) == 7
@@ -242,7 +238,7 @@ rises, [(y, x) for y in range(64) for x in range(64) if old[y][x] != new[y][x]]
 def test_code_finds_where_the_score_rose_and_diffs_two_boards(memory, data, game):
     folder = data / "prolong-arc" / game
     memory.import_file(folder / "logs.txt")
-    rises, cells = run(memory, ARC, timeout=60).value
+    rises, cells = memory.python(ARC, timeout=60).value
 
     played = json.loads((folder / "scorecard.json").read_text())["environments"][0]["runs"][-1]
     assert rises == list(accumulate(played["level_actions"]))
