@@ -1,0 +1,1 @@
+"""Measurements of graphmem. Run each as `python -m benchmarks.NAME`."""
