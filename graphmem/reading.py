@@ -5,8 +5,14 @@ from itertools import chain, islice
 from typing import Any, Unpack
 
 from graphmem.evidence import trace
+from graphmem.evidence.audit import Finding, audit
 from graphmem.evidence.changes import Change, changes
+from graphmem.evidence.diff import Diff, diff
+from graphmem.evidence.path import Path, path
+from graphmem.evidence.period import Period
+from graphmem.evidence.related import Related, related
 from graphmem.evidence.subgraph import Subgraph
+from graphmem.evidence.timeline import Timeline, timeline
 from graphmem.log.past import Moment, PastView
 from graphmem.log.selection import Filters, Names, Selection, names
 from graphmem.log.view import View
@@ -101,6 +107,32 @@ class MemoryView:
     def history(self, id: str) -> list[Any]:
         """The supersession chain through a state or a result, oldest first."""
         return trace.history(self._view, id)
+
+    def timeline(self, entity: str, *, session: str | None = None, limit: int = 200) -> Timeline:
+        """The last `limit` events and states that bear on an entity, across sessions, oldest first."""
+        return timeline(self._view, entity, session=session, limit=limit)
+
+    def related(self, id: str, *, limit: int = 10) -> list[Related]:
+        """What is closest to an event, a state or an entity, and why."""
+        return related(self._view, id, limit=limit)
+
+    def path(self, a: str, b: str, *, limit: int = 5_000) -> Path:
+        """The most telling connection between two nodes. The search ends once it has met `limit` nodes."""
+        return path(self._view, a, b, limit=limit)
+
+    def diff(self, a: Moment, b: Moment | None = None, *, limit: int = 200) -> Diff | Period:
+        """How two results or states differ, given their ids; or else, what changed between two moments.
+
+        One id is compared with what it superseded, and one moment with now. `limit` bounds the changed
+        lines or values of a `Diff`, and the changed results of a `Period`.
+        """
+        return diff(self._view, a, b, limit=limit)
+
+    def audit(self, *, limit: int | None = 1_000, **filters: Unpack[Filters]) -> list[Finding]:
+        """The values in calls that have no source, or that only a superseded result held, in log order."""
+        if limit is not None and limit < 0:
+            raise InputError(f"limit must be at least 0, not {limit}")
+        return audit(self._view, Selection.of(filters), limit=limit)
 
     def grep(
         self,

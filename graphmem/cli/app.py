@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from graphmem.cli import browse, evidence, lookup, prompting, writing
+from graphmem.cli import browse, evidence, lookup, prompting, relationships, writing
 from graphmem.cli.demo import narration
 from graphmem.cli.options import Target
 from graphmem.cli.output import note
@@ -23,6 +23,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Browse": browse.COMMANDS,
     "Find": lookup.COMMANDS,
     "Follow the evidence": evidence.COMMANDS,
+    "Connect and compare": relationships.COMMANDS,
     "See what a model sees": prompting.COMMANDS,
 }
 

@@ -1,8 +1,10 @@
 """Commands that find things: by pattern, by keyword and by query."""
 
 import json
+import os
 import sys
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import click
 from rich.padding import Padding
@@ -97,10 +99,7 @@ def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as
     Neo4j a query sees every namespace unless it filters on that.
     """
     if query == "-":
-        try:
-            query = sys.stdin.buffer.read().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise InputError(f"the query on stdin is not UTF-8: {error}") from None
+        query = _source(sys.stdin.buffer, "the query on stdin")
     rows = options.open_memory().cypher(query, params, timeout=timeout, max_rows=max_rows)
     if as_json:
         show_json(rows)
@@ -110,6 +109,13 @@ def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as
         note("No rows.")
     if rows.truncated:
         note(f"Stopped at {counted(len(rows), 'row')}; raise --max-rows for more.", "yellow")
+
+
+def _source(file: BinaryIO, what: str) -> str:
+    try:
+        return file.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{what} is not UTF-8: {error}") from None
 
 
 def _show_rows(rows: list[dict[str, Any]]) -> None:
@@ -147,4 +153,34 @@ def queries(name: str | None, as_json: bool) -> None:
         show(table(("name", "parameters", "gives"), rows))
 
 
-COMMANDS: list[click.Command] = [grep, search, cypher, queries]
+@click.command()
+@click.argument("code", required=False)
+@click.option("-f", "--file", type=click.File("rb"), help="Read the code from this file.")
+@click.option("--timeout", type=SECONDS, metavar="SECONDS", default=10, help="Stop the code after this.")
+@click.option("--memory-mb", type=POSITIVE, metavar="N", default=256, help="At most N MB of memory.")
+@click.option("--max-output", type=POSITIVE, metavar="N", default=20_000, help="At most N characters.")
+@json_option
+@reads
+def python(memory: MemoryView, code: str | None, file: BinaryIO | None, as_json: bool, **limits: Any) -> None:
+    """Run Python over the log, in a sandbox.
+
+    CODE is the code, a .py file, or - to read stdin, as no CODE also does. It can call events, read, get,
+    states, grep, search, trace and changes. What it prints is shown, and then its last expression.
+    """
+    if file and code is not None:
+        raise click.UsageError("give CODE or --file, not both")
+    if code is None and not file and sys.stdin.isatty():
+        raise click.UsageError("give CODE or --file, or pipe the code in")
+    if code is None or code == "-":
+        code = _source(file or sys.stdin.buffer, "the code")
+    elif code.endswith(".py") and (len(code.split()) == 1 or os.path.isfile(code)):  # noqa: PTH113
+        with Path(code).open("rb") as script:
+            code = _source(script, code)
+    result = memory.python(code, **limits)
+    if as_json:
+        show_json(result)
+    elif result.text:
+        show_text(result.text)
+
+
+COMMANDS: list[click.Command] = [grep, search, cypher, queries, python]

@@ -9,7 +9,7 @@ from rich.text import Text
 from graphmem.cli.output import note, table, text
 from graphmem.evidence.subgraph import caption
 from graphmem.model.events import Event
-from graphmem.model.graph import Node
+from graphmem.model.graph import Entity, Node
 from graphmem.model.states import StateNode
 from graphmem.model.text import as_text, one_line
 from graphmem.reading import MemoryView
@@ -27,6 +27,8 @@ def status(name: str, superseded_by: str | None = None) -> Text:
 
 def headline(node: Node) -> Text:
     """A node's id and caption, and its status if it is not current."""
+    if isinstance(node, Entity):
+        return text(node.id, ID)
     line = Text.assemble(text(node.id, ID), " ", text(caption(node)))
     if isinstance(node, StateNode) and node.status != "current":
         line += Text.assemble(" [", status(node.status, node.superseded_by), "]")

@@ -38,6 +38,11 @@ def open_memory(*, create: bool = False) -> Memory:
     return click.get_current_context().with_resource(Memory.open(store, namespace=namespace, create=create))
 
 
+def moment(given: str) -> int | str:
+    """A number is a step."""
+    return int(given) if given.isdecimal() and len(given) < 20 else given
+
+
 def reads(command: Callback) -> Callback:
     """Give a command `--as-of`, and the memory as of then as its first argument."""
 
@@ -46,7 +51,7 @@ def reads(command: Callback) -> Callback:
     def opened(as_of: str | None, **arguments: Any) -> None:
         memory: MemoryView = open_memory()
         if as_of is not None:
-            memory = memory.as_of(int(as_of) if as_of.isdecimal() and len(as_of) < 20 else as_of)
+            memory = memory.as_of(moment(as_of))
         command(memory, **arguments)
 
     return opened

@@ -13,12 +13,17 @@ from graphmem.model.graph import Edge, Node
 from graphmem.reading import MemoryView
 
 _DEEPEST = 10
-_VERBS = {
+VERBS = {
     "DERIVED_FROM": ("derived from", "grounds"),
     "CITES": ("cites", "cited by"),
     "RESULT_OF": ("result of", "answered by"),
     "USES": ("uses", "used by"),
+    "SUPERSEDES": ("supersedes", "superseded by"),
+    "SUPPORTS": ("supports", "supported by"),
+    "FOLLOWS": ("follows", "followed by"),
+    "MENTIONS": ("mentions", "mentioned by"),
 }
+"""How an edge reads from its source, and from its target."""
 
 
 def trees(memory: MemoryView, graph: Subgraph, *, inward: bool = False, mark_cuts: bool = True) -> list[Tree]:
@@ -48,7 +53,7 @@ def trees(memory: MemoryView, graph: Subgraph, *, inward: bool = False, mark_cut
 
 def _label(memory: MemoryView, edge: Edge, nodes: dict[str, Node], *, inward: bool, repeated: bool) -> Text:
     far, target = nodes[edge.source if inward else edge.target], nodes[edge.target]
-    verb = _VERBS[edge.type][inward]
+    verb = VERBS[edge.type][inward]
     parts = [Text(verb, "dim"), text(far.id, ID) if repeated else headline(far)]
     if isinstance(target, Event) and edge.start is not None:
         quoted = [quotation(memory, target, edge.start, edge.end), Text(f"[{edge.start}:{edge.end}]", "dim")]

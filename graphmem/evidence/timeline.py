@@ -1,0 +1,165 @@
+"""Everything that bears on one entity, in the order of the log."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from graphmem.evidence.entities import find_entity
+from graphmem.log.view import View
+from graphmem.model.errors import InputError
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.graph import Edge, state_text
+from graphmem.model.ids import label_of, seq_of
+from graphmem.model.quotes import excerpt, locate, spellings
+from graphmem.model.settings import Settings, Thing
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.text import Payload, as_text, printable
+from graphmem.model.tool_rules import rule_for, thing_names
+
+Relation = Literal["said", "thought", "used", "read", "changed", "returned", "failed", "concluded"]
+
+_MARGIN = 50
+_MOST_MENTIONS = 100_000
+_EDGES_PER_EVENT = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    id: str
+    """An event or a state."""
+    seq: int
+    session: str
+    time: datetime
+    relation: Relation
+    by: str
+    """The role, the tool, or the state's type."""
+    snippet: str
+    start: int | None = None
+    """With `end`, the entity's span in an event's payload."""
+    end: int | None = None
+    argument: str | None = None
+    """For a call: the argument that took the value from `source`."""
+    source: str | None = None
+    echo: bool = False
+    """Whether `source` is only the agent's own words."""
+    status: str = "current"
+    superseded_by: str | None = None
+
+
+class Timeline(list[Entry]):
+    entity: str = ""
+    truncated: bool = False
+    """Whether older entries were left out. `as_of` the first entry's step goes on from there."""
+
+
+def timeline(view: View, name: str, *, session: str | None, limit: int) -> Timeline:
+    if limit < 1:
+        raise InputError(f"limit must be at least 1, not {limit}")
+    entity = find_entity(view, name)
+    limit = min(limit, _MOST_MENTIONS)
+    most = limit + 1 if session is None else _MOST_MENTIONS
+    ids = [edge.source for edge in view.edges([entity.id], ["MENTIONS"], "in", most)]
+    seqs = sorted(seq_of(id) for id in ids if label_of(id) == "Event")
+    where = view.bound(EventFilter(seqs=seqs, session=session))
+    events = view.reader.events(where, limit + 1, newest_first=True) if seqs else []
+    states = view.states(StateFilter(ids=[id for id in ids if label_of(id) == "State"], session=session))
+    entries = [*_of_events(view, entity.name, events), *_of_states(view, entity.name, states)]
+    entries = [entry for entry in entries if session in (None, entry.session)]
+    found = Timeline(sorted(entries, key=lambda entry: (entry.seq, entry.id))[-limit:])
+    found.entity, found.truncated = entity.name, len(entries) > limit or len(ids) == most
+    return found
+
+
+def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[Entry]:
+    most = len(events) * _EDGES_PER_EVENT
+    calls = [event.id for event in events if event.kind == "tool_call"]
+    lengths = {len(form) for form in spellings(name)}
+    uses = [e for e in view.edges(calls, ["USES"], "out", most) if (e.end or 0) - (e.start or 0) in lengths]
+    # A long output mentions only its first identifiers, but USES reaches the rest of it.
+    mentioning = {event.id: event for event in view.whole(events)}
+    listed = view.events_by_id({edge.target for edge in uses} - mentioning.keys()) | mentioning
+    incoming = view.edges(list(listed), ["RESULT_OF", "SUPERSEDES"], "in", most)
+    successors = {edge.target: edge.source for edge in incoming if edge.type == "SUPERSEDES"}
+    results = view.events_by_id(edge.source for edge in incoming if edge.type == "RESULT_OF")
+    answers = {result.call: result for result in results.values()}
+    uses_of: dict[str, list[Edge]] = {}
+    for edge in uses:
+        uses_of.setdefault(edge.target, []).append(edge)
+    settings = view.settings()
+    entries: dict[str, Entry] = {}
+    sources: dict[str, Edge] = {}
+    for event, payload in view.payloads(listed.values()):
+        used = [e for e in uses_of.get(event.id, ()) if name in spellings(excerpt(payload, *_span(e)))]
+        sources |= {edge.source: edge for edge in used}
+        if not used and event.id not in mentioning:
+            continue
+        span = _span(used[0]) if used else _first_word(name, payload)
+        entries[event.id] = Entry(
+            id=event.id,
+            seq=event.seq,
+            session=event.session,
+            time=event.time,
+            relation=_relation(name, event, answers.get(event.id), settings),
+            by=event.tool or event.role or event.kind,
+            snippet=snippet(payload, *span) if span else event.preview,
+            start=span[0] if span else None,
+            end=span[1] if span else None,
+            status="superseded" if event.id in successors else "current",
+            superseded_by=successors.get(event.id),
+        )
+    for id, edge in sources.items():
+        entries[id] = replace(entries[id], argument=edge.argument, source=edge.target, echo=edge.echo)
+    return entries.values()
+
+
+def _of_states(view: View, name: str, states: Sequence[StateNode]) -> Iterable[Entry]:
+    steps = view.events_by_id(state.step for state in states)
+    for state in states:
+        text = state_text(state)
+        yield Entry(
+            id=state.id,
+            seq=state.seq,
+            session=state.session,
+            time=steps[state.step].time,
+            relation="concluded",
+            by=state.type,
+            snippet=snippet(text, *(_first_word(name, text) or (0, 0))),
+            status=state.status,
+            superseded_by=state.superseded_by,
+        )
+
+
+def _relation(name: str, event: Event, result: Event | None, settings: Settings) -> Relation:
+    if event.kind == "tool_result":
+        return "failed" if event.error else "returned"
+    if event.kind != "tool_call":
+        return "thought" if event.kind == "reasoning" else "said"
+    rule = rule_for(event.tool or "", event.arguments, settings)
+
+    def among(things: Sequence[Thing]) -> bool:
+        named = (each for thing in things for each in thing_names(thing, event.arguments, event.fields))
+        return any(each == name or each.endswith("/" + name.removeprefix("./")) for each in named)
+
+    if result and result.changes and among(rule.changes):
+        return "changed"
+    return "read" if result and result.reads and among(rule.reads) else "used"
+
+
+def _span(edge: Edge) -> tuple[int, int]:
+    return edge.start or 0, edge.end or 0
+
+
+def _first_word(name: str, payload: Payload) -> tuple[int, int] | None:
+    """Where the name stands alone, or failing that, where it is a part of a longer word."""
+    word = re.escape(name)
+    alone = isinstance(payload, str) and re.search(rf"{word}(?!\w)(?<!\w{word})", payload, re.ASCII)
+    return alone.span() if alone else locate(name, payload)
+
+
+def snippet(payload: Payload, start: int, end: int) -> str:
+    """A span and a little of what is around it, on one line."""
+    left, right = max(start - _MARGIN, 0), end + _MARGIN
+    line = printable(" ".join(as_text(payload[left:right]).split()))
+    return ("…" if left else "") + line + ("…" if right < len(payload) else "")
