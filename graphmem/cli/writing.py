@@ -72,6 +72,9 @@ def _summarise(report: ImportReport) -> None:
         )
         if count
     ]
+    if report.left_out:
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in report.left_out.items())
+        remarks.append(f"Bookkeeping that was left out: {kinds}")
     for remark in remarks + report.notices:
         note(remark, "yellow")
 

@@ -1,4 +1,4 @@
-"""Anthropic messages: a list, an object with `messages`, an API response, or JSON Lines of these."""
+"""Anthropic messages, whose thoughts, calls and results are blocks of their content."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from graphmem.formats.content import (
     take_time,
     text_of,
 )
-from graphmem.formats.shape import Format, Item, NotUnderstood, Part, Run
+from graphmem.formats.shape import Item, NotUnderstood
 from graphmem.formats.source import Source, expect
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
@@ -34,39 +34,18 @@ def _is_marked(record: Any) -> bool:
         return False
     if isinstance(record.get("messages"), list):
         return "system" in record or _is_marked(record["messages"])
-    content = record.get("content")
-    if "role" not in record or not isinstance(content, list):
+    return is_own(record)
+
+
+def is_own(message: dict[str, Any]) -> bool:
+    """Whether this can only be a message of this API."""
+    content = message.get("content")
+    if "role" not in message or not isinstance(content, list):
         return False
-    return "stop_reason" in record or any(
-        _stands_alone(block) or (isinstance(block, dict) and "source" in block) for block in content
+    blocks = [block for block in content if isinstance(block, dict)]
+    return "stop_reason" in message or any(
+        _stands_alone(block) or block.get("source") or block.get("citations") for block in blocks
     )
-
-
-def read(source: Source) -> Iterator[Part]:
-    in_run = False
-    for record in source.records():
-        if isinstance(record, dict) and "messages" not in record:
-            if not in_run:
-                yield Run(label="chat")
-            in_run = True
-            yield from read_message(record)
-            continue
-        in_run = False
-        if isinstance(record, list) and record and isinstance(record[0], dict) and "messages" in record[0]:
-            for conversation in source.each("run", record):
-                yield from _read_conversation(source, conversation)
-        else:
-            yield from _read_conversation(
-                source, {"messages": record} if isinstance(record, list) else record
-            )
-
-
-def _read_conversation(source: Source, record: Any) -> Iterator[Part]:
-    yield Run(label="chat", fields=rest_of(expect(record, dict, "a conversation"), ["messages", "system"]))
-    if record.get("system"):
-        yield from read_message({"role": "system", "content": record["system"]})
-    for message in source.each("message", expect(record.get("messages"), list, "`messages`")):
-        yield from read_message(message)
 
 
 def read_message(message: Any) -> Iterator[Item | NotUnderstood]:
@@ -83,8 +62,8 @@ def read_message(message: Any) -> Iterator[Item | NotUnderstood]:
         yield replace(like, payload=text_of(content or None))
         return
     for alone, blocks in groupby(content, _stands_alone):
-        for each in blocks if alone else [list(blocks)]:
-            yield from read_block(each, like) if alone else content_items(each, like, _read_part)
+        for group in [[block] for block in blocks] if alone else [list(blocks)]:
+            yield from _read_block(group[0], like) if alone else _read_parts(group, like)
             like = replace(like, fields={})
 
 
@@ -93,7 +72,7 @@ def _stands_alone(block: Any) -> bool:
     return isinstance(kind, str) and (kind in _CALLS or kind in _THOUGHTS or kind.endswith("tool_result"))
 
 
-def read_block(block: dict[str, Any], like: Item) -> Iterator[Item | NotUnderstood]:
+def _read_block(block: dict[str, Any], like: Item) -> Iterator[Item | NotUnderstood]:
     """A thought, a call or a result."""
     kind = block["type"]
     if kind in _THOUGHTS:
@@ -109,17 +88,32 @@ def read_block(block: dict[str, Any], like: Item) -> Iterator[Item | NotUndersto
             fields=like.fields | rest_of(block, ("type", "id", "name", "input")),
         )
     else:
-        content = block.get("content")
-        server_failed = isinstance(content, dict) and str(content.get("type")).endswith("_error")
         result = replace(
             like,
             kind="tool_result",
             role="tool",
             call_id=id_of(block.get("tool_use_id")),
-            error=block.get("is_error") is True or server_failed,
+            error=block.get("is_error") is True,
             fields=like.fields | rest_of(block, ("type", "tool_use_id", "content", "is_error")),
         )
-        yield from content_items(content, result, _read_part)
+        yield from _read_result(block.get("content"), result)
+
+
+def _read_result(content: Any, result: Item) -> Iterator[Item | NotUnderstood]:
+    """A tool that the API runs itself answers with an object, which may wrap a document."""
+    if isinstance(content, dict):
+        result.error |= str(content.get("type")).endswith("_error") or bool(content.get("return_code"))
+        if content.get("type") == "web_fetch_result" and isinstance(content.get("content"), dict):
+            result.fields |= rest_of(content, ("type", "content"))
+            content = [content["content"]]
+    yield from content_items(content, result, _read_part)
+
+
+def _read_parts(parts: list[Any], like: Item) -> Iterator[Item | NotUnderstood]:
+    cited = [part.get("citations") for part in parts if isinstance(part, dict)]
+    if citations := [each for group in cited if isinstance(group, list) for each in group]:
+        like = replace(like, fields=like.fields | {"citations": citations})
+    return content_items(parts, like, _read_part)
 
 
 def _read_part(part: dict[str, Any]) -> str | Attachment | None:
@@ -128,9 +122,8 @@ def _read_part(part: dict[str, Any]) -> str | Attachment | None:
         return part["text"] if isinstance(part.get("text"), str) else None
     if kind not in ("image", "document") or not isinstance(source, dict):
         return None
-    data = "url" if "url" in source else "data"
+    data = next((name for name in ("url", "file_id", "content") if name in source), "data")
     fields = {"part": kind, **rest_of(part, ("type", "source")), **rest_of(source, ("type", data))}
+    if data == "content":
+        return Attachment(text_of(source[data]), fields)
     return attachment(source.get(data), fields, bare=source.get("type") == "base64")
-
-
-FORMAT = Format("anthropic", recognise, read)

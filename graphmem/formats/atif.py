@@ -40,7 +40,7 @@ def _read_run(source: Source, run: Any, *, embedded: bool) -> Iterator[Part]:
     subagent = embedded or "parent_session_id" in expect(agent.get("extra") or {}, dict, "`extra`")
     fields = rest_of(run, ("agent", "steps", "session_id", "final_metrics", "subagent_trajectories"))
     fields["agent"] = rest_of(agent, ["tool_definitions"])
-    yield Run(id=_run_id(run), label="atif", isolated=not subagent, subagent=subagent, fields=fields)
+    yield Run(id=_run_id(run), label="atif", isolated=True, subagent=subagent, fields=fields)
     yield _LEFT_OUT
     handed_over = False
     for step in source.each("step", expect(run.get("steps"), list, "`steps`")):

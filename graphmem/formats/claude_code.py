@@ -1,14 +1,13 @@
 """Claude Code transcripts: JSON Lines of Anthropic messages, among the host's own records."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from graphmem.formats.anthropic import read_message
 from graphmem.formats.content import id_of, rest_of, take_time, text_of
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
+from graphmem.formats.shape import Format, Item, LeftOut, NotUnderstood, Part, Run
 from graphmem.formats.source import Source, expect
 from graphmem.model.text import Payload, fingerprint
 
@@ -41,21 +40,20 @@ def recognise(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Part]:
-    left_out: Counter[str] = Counter()
     seen: set[tuple[str, str]] = set()
-    sidechains: dict[str, str] = {}
+    sidechains = _Sidechains()
     session = current = None
     for record in source.records():
         kind = expect(expect(record, dict, "a line").get("type"), str, "a line's `type`")
         if (name := record.get("subtype", kind)) in _BOOKKEEPING:
-            left_out[name] += 1
+            yield LeftOut(name)
             continue
         session = id_of(record.get("sessionId")) or session
         if session is None and kind not in ("user", "assistant"):
             yield NotUnderstood(f"line of type {kind}, before any session")
             continue
         run = expect(session, str, "a line's `sessionId`")
-        if agent := _agent(record, sidechains):
+        if agent := sidechains.agent_of(record):
             run = f"{run}/{agent}"
         if run != current:
             current = run
@@ -64,24 +62,52 @@ def read(source: Source) -> Iterator[Part]:
             if isinstance(part, Item):
                 identity = part.identity or (part.id and fingerprint(part.id, part.kind, part.payload))
                 if identity and (run, identity) in seen:
-                    left_out["repeated"] += 1
+                    yield LeftOut("repeated")
                     continue
                 seen.add((run, identity or ""))
+                if started := sidechains.started_by(part):
+                    part.starts = part.starts or f"{session}/{started}"
             yield part
-    if left_out:
-        counts = ", ".join(f"{name} {count}" for name, count in left_out.most_common())
-        yield Notice(f"bookkeeping that was left out: {counts}")
 
 
-def _agent(record: dict[str, Any], sidechains: dict[str, str]) -> str | None:
-    """Early versions give a subagent no id, so it takes that of its first line."""
-    if not record.get("isSidechain"):
-        return None
-    if agent := id_of(record.get("agentId")):
+class _Sidechains:
+    """Early versions give a subagent no id. It takes that of its first line, which is its call's prompt."""
+
+    def __init__(self) -> None:
+        self._agent_by_line: dict[str, str] = {}
+        self._prompt_by_call: dict[str | None, str] = {}
+        self._agent_by_call: dict[str | None, str] = {}
+
+    def agent_of(self, record: dict[str, Any]) -> str | None:
+        message = record.get("message")
+        content = message.get("content") if isinstance(message, dict) else None
+        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+        for block in blocks:
+            if block.get("name") in ("Task", "Agent") and isinstance(block.get("input"), dict):
+                self._prompt_by_call[id_of(block.get("id"))] = text_of(block["input"].get("prompt"))
+        if not record.get("isSidechain"):
+            return None
+        if agent := id_of(record.get("agentId")):
+            return agent
+        uuid = text_of(record.get("uuid"))
+        agent = self._agent_by_line.get(uuid) or self._agent_by_line.get(text_of(record.get("parentUuid")))
+        if not agent:
+            agent = uuid or "sidechain"
+            self._claim(agent, text_of(blocks[0].get("text") if blocks else content))
+        self._agent_by_line[uuid] = agent
         return agent
-    uuid = text_of(record.get("uuid"))
-    sidechains[uuid] = sidechains.get(text_of(record.get("parentUuid")), uuid or "sidechain")
-    return sidechains[uuid]
+
+    def _claim(self, agent: str, prompt: str) -> None:
+        if call := next((call for call, each in self._prompt_by_call.items() if each == prompt), None):
+            del self._prompt_by_call[call]
+            self._agent_by_call[call] = agent
+
+    def started_by(self, item: Item) -> str | None:
+        """The subagent that a result's call started."""
+        if item.kind != "tool_result":
+            return None
+        self._prompt_by_call.pop(item.call_id, None)
+        return self._agent_by_call.pop(item.call_id, None)
 
 
 def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Item | NotUnderstood]:
@@ -129,7 +155,7 @@ def _pieces(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
             yield message | {"content": [block]}
         else:
             others.append(block)
-    if others:
+    if others or not content:
         yield message | {"content": others}
 
 

@@ -3,15 +3,17 @@
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphmem.formats.content import id_of, rest_of, take_time, text_of
-from graphmem.formats.openai_responses import Piece, host_note, read_item
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
+from graphmem.formats.openai_responses import host_note, read_item
+from graphmem.formats.shape import Format, Item, LeftOut, NotUnderstood, Part, Piece, Run
 from graphmem.formats.source import Source, expect
+from graphmem.model.text import fingerprint
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _INJECTED = re.compile(
@@ -36,7 +38,7 @@ _ECHO = re.compile(
     r"(user|agent)_(message|reasoning).*|(task|turn|item)_(started|completed?|aborted)|token_count"
     r"|context_compacted|thread_name_updated|.*_(begin|end|delta)"
 )
-_LEFT_OUT = Notice("token counts, settings and the interface's copies of messages were left out")
+_TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-.*")
 
 
 def recognise(source: Source) -> bool:
@@ -58,15 +60,17 @@ def read(source: Source) -> Iterator[Part]:
         if _is_old_header(record):
             parts = rollout.begin(record)
         elif "record_type" in record:
-            parts = iter([_LEFT_OUT])
+            parts = iter([LeftOut(text_of(record["record_type"]))])
         elif "payload" in record or kind in _ENVELOPES:
             parts = rollout.read(text_of(kind), expect(record.get("payload"), dict, "`payload`"))
         else:
             parts = rollout.read("response_item", record)
         for part in parts:
-            if isinstance(part, Item) and record.get("timestamp"):
-                part.fields = part.fields | {"timestamp": record["timestamp"]}
-                yield from take_time(part, "timestamp")
+            if isinstance(part, Item):
+                part.identity = part.identity or rollout.identity_of(part)
+                if record.get("timestamp"):
+                    part.fields = part.fields | {"timestamp": record["timestamp"]}
+                    yield from take_time(part, "timestamp")
             yield part
 
 
@@ -75,7 +79,11 @@ class _Rollout:
     """What earlier lines say about later ones."""
 
     cwd: str | None = None
-    forked_from: str | None = None
+    lineage: list[dict[str, Any]] = field(default_factory=list)
+    """The session's header, then that of each session that it is a fork of."""
+    session: str | None = None
+    turn: str | None = None
+    seen: Counter[str] = field(default_factory=Counter)
     ended: dict[str | None, dict[str, Any]] = field(default_factory=dict)
     """The interface's record of how a call ended, which can hold more output than the model saw."""
 
@@ -85,12 +93,14 @@ class _Rollout:
         elif kind == "response_item":
             yield from self._read_item(body)
         elif kind == "event_msg":
+            if body.get("type") in ("task_started", "turn_started"):
+                yield from self._begin_turn(id_of(body.get("turn_id")))
             yield from self._read_event(body)
         elif kind == "compacted":
             yield host_note(body.get("message") or "The context was compacted.", kind)
         elif kind in ("turn_context", "world_state"):
             self.cwd = id_of(body.get("cwd")) or self.cwd
-            yield _LEFT_OUT
+            yield LeftOut(kind)
         else:
             yield NotUnderstood(f"line {kind}")
             yield host_note(body, kind)
@@ -98,21 +108,49 @@ class _Rollout:
     def begin(self, header: dict[str, Any]) -> Iterator[Part]:
         id = expect(header.get("id"), str, "a session's `id`")
         # A fork opens with a copy of its parent's lines, header and all.
-        copied, self.forked_from = id == self.forked_from, id_of(header.get("forked_from_id"))
-        if copied:
+        if self.lineage and id == self.lineage[-1].get("forked_from_id"):
+            self.lineage.append(header)
             return
-        self.cwd = id_of(header.get("cwd"))
-        yield Run(id=id, fields=rest_of(header, ("id", "timestamp", "instructions", "base_instructions")))
+        self.lineage, self.turn, self.seen = [header], None, Counter()
+        yield from self._enter(header)
+
+    def _enter(self, header: dict[str, Any]) -> Iterator[Part]:
+        self.session, self.cwd = header["id"], id_of(header.get("cwd"))
+        fields = rest_of(header, ("id", "timestamp", "instructions", "base_instructions"))
+        yield Run(id=self.session, fields=fields)
         prompt = header.get("base_instructions") or header.get("instructions")
-        if prompt := prompt.get("text") if isinstance(prompt, dict) else prompt:
-            yield Item(kind="message", payload=text_of(prompt), role="system")
+        if text := text_of(prompt.get("text") if isinstance(prompt, dict) else prompt):
+            identity = fingerprint("instructions", text)
+            if not self.seen[mark := f"{self.session}:{identity}"]:
+                self.seen[mark] += 1
+                yield Item(kind="message", payload=text, role="system", identity=identity)
+
+    def _begin_turn(self, turn: str | None) -> Iterator[Part]:
+        """A turn whose id is older than a fork's is a copy, and goes to the session in which it happened."""
+        self.turn = turn
+        if not self.lineage:
+            return
+        owner, *ancestors = self.lineage
+        for parent in ancestors:
+            if _is_older(turn or "", owner["id"]):
+                owner = parent
+        if owner["id"] != self.session:
+            yield from self._enter(owner)
+
+    def identity_of(self, item: Item) -> str | None:
+        """What an item shares with its copy in a fork, which has another time."""
+        if self.turn is None:
+            return None
+        mark = fingerprint(self.turn, item.kind, item.role or "", item.call_id or item.payload)
+        self.seen[mark] += 1
+        return f"{mark}:{self.seen[mark]}"
 
     def _read_event(self, event: dict[str, Any]) -> Iterator[Piece]:
         kind = text_of(event.get("type"))
         if kind in ("exec_command_end", "patch_apply_end"):
             self.ended[id_of(event.get("call_id"))] = event
         if _ECHO.fullmatch(kind):
-            yield _LEFT_OUT
+            yield LeftOut(kind)
             return
         if kind not in _NOTED:
             yield NotUnderstood(f"event {kind}")
@@ -134,6 +172,10 @@ class _Rollout:
                 yield replace(piece, injected=True)
             else:
                 yield piece
+
+
+def _is_older(id: str, other: str) -> bool:
+    return all(_TIME_ORDERED_ID.fullmatch(each) for each in (id, other)) and id < other
 
 
 def _unwrap(result: Item, text: str, ended: dict[str, Any]) -> Item:

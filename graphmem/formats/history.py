@@ -7,7 +7,7 @@ from graphmem.formats.batches import Batches
 from graphmem.formats.drafting import Drafter
 from graphmem.formats.placement import Chain, Placement, place
 from graphmem.formats.report import Tally
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Run
+from graphmem.formats.shape import Format, Item, LeftOut, Notice, NotUnderstood, Piece, Run
 from graphmem.formats.source import Source
 from graphmem.log.entries import entry_of
 from graphmem.model.errors import InputError
@@ -39,8 +39,10 @@ class History:
             checked = self._runs[key]
             if isinstance(part, NotUnderstood):
                 tally.not_understood[part.kind] += 1
+            elif isinstance(part, LeftOut):
+                tally.left_out[part.kind] += 1
             elif isinstance(part, Notice):
-                tally.notice(source.name, part.text)
+                tally.common_notice(source.name, part.text)
             elif isinstance(part, Item):
                 entry_of(checked.drafter.draft(self._complete(part, run, checked.drafter)))
                 if run.id is None:
@@ -70,7 +72,7 @@ class History:
                 claimed.add(drafters[key].session)
             batches.add(drafters[key].draft(self._complete(part, run, drafters[key])))
 
-    def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Item | NotUnderstood | Notice | None]]:
+    def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Piece | None]]:
         """Each part with its run. A format that gives no run has one, known by its content."""
         run, position = Run(label=self._format.name), 0
         for part in self._format.read(source):

@@ -86,6 +86,9 @@ def _format_of(source: Source, given: str | None, tally: Tally, *, in_folder: bo
     if source.is_blank() or source.sample == [[]]:
         tally.notice(source.name, "it is empty")
         return None
+    if source.is_barely_begun():
+        tally.notice(source.name, "line 1 is unfinished, and left for the next import")
+        return None
     if given and not in_folder:
         return given
     if replay.recognise(source):

@@ -1,12 +1,11 @@
 """The formats of histories, in the order in which they are tried."""
 
 from graphmem.formats import (
-    anthropic,
     atif,
     claude_code,
     codex,
+    messages,
     mini_swe_agent,
-    openai_chat,
     openai_responses,
     prolong,
     swe_agent,
@@ -25,7 +24,7 @@ FORMATS: tuple[Format, ...] = (
     mini_swe_agent.FORMAT,
     prolong.FORMAT,
     openai_responses.FORMAT,
-    anthropic.FORMAT,
+    messages.ANTHROPIC,
     # Last, because many formats are a list of things that have a role.
-    openai_chat.FORMAT,
+    messages.OPENAI_CHAT,
 )

@@ -7,8 +7,8 @@ from typing import Any
 
 from graphmem.formats.content import rest_of, take_time, text_of
 from graphmem.formats.openai_chat import read_message
-from graphmem.formats.openai_responses import Piece, read_item
-from graphmem.formats.shape import Format, Item, Notice, Part, Run
+from graphmem.formats.openai_responses import read_item
+from graphmem.formats.shape import Format, Item, Notice, Part, Piece, Run
 from graphmem.formats.source import Source, expect
 from graphmem.formats.swe_agent import bash_call
 

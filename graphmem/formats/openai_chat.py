@@ -1,6 +1,6 @@
-"""OpenAI chat messages: a list, an object with `messages`, or JSON Lines of either or of single messages."""
+"""OpenAI chat messages, whose calls are in `tool_calls` and whose results have the role `tool`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +14,8 @@ from graphmem.formats.content import (
     take_time,
     text_of,
 )
-from graphmem.formats.drafting import Drafter
-from graphmem.formats.shape import Format, Item, NotUnderstood, Part, Run
+from graphmem.formats.shape import Item, NotUnderstood
 from graphmem.formats.source import Source, expect
-from graphmem.model.errors import InputError
-from graphmem.model.events import Draft
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _REASONING = ("reasoning_content", "reasoning", "thinking")
@@ -32,29 +29,9 @@ def recognise(source: Source) -> bool:
     return isinstance(first, dict) and ("role" in first or isinstance(first.get("messages"), list))
 
 
-def read(source: Source) -> Iterator[Part]:
-    in_run = False
-    for record in source.records():
-        if isinstance(record, dict) and "messages" not in record:
-            if not in_run:
-                yield Run(label="chat")
-            in_run = True
-            yield from read_message(record)
-            continue
-        in_run = False
-        if isinstance(record, list) and record and isinstance(record[0], dict) and "messages" in record[0]:
-            for conversation in source.each("run", record):
-                yield from _read_conversation(source, conversation)
-        else:
-            yield from _read_conversation(
-                source, {"messages": record} if isinstance(record, list) else record
-            )
-
-
-def _read_conversation(source: Source, record: Any) -> Iterator[Part]:
-    yield Run(label="chat", fields=rest_of(expect(record, dict, "a message or conversation"), ["messages"]))
-    for message in source.each("message", expect(record.get("messages"), list, "`messages`")):
-        yield from read_message(message)
+def is_own(message: dict[str, Any]) -> bool:
+    """Whether this can only be a message of this API."""
+    return any(message.get(name) for name in ("tool_calls", "function_call", "tool_call_id"))
 
 
 def read_message(message: Any) -> Iterator[Item | NotUnderstood]:
@@ -115,17 +92,3 @@ def _read_part(part: dict[str, Any]) -> str | Attachment | None:
     if data is None or not isinstance(body, dict):
         return None
     return attachment(body.get(data), {"part": kind, **rest_of(body, [data])}, bare=data != "url")
-
-
-def drafts_by_message(messages: Iterable[Mapping[str, Any]], drafter: Drafter) -> list[list[Draft]]:
-    """The drafts of each message of a list. A list that has grown gives the same keys for its old part."""
-    drafts = []
-    for number, message in enumerate(messages, 1):
-        try:
-            drafts.append([drafter.draft(part) for part in read_message(message) if isinstance(part, Item)])
-        except InputError as error:
-            raise InputError(f"message {number}: {error}") from None
-    return drafts
-
-
-FORMAT = Format("openai-chat", recognise, read)

@@ -1,6 +1,6 @@
 """OpenAI Responses: a list of items, a request with `input`, a response with `output`, or lines of these."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +13,8 @@ from graphmem.formats.content import (
     rest_of,
     text_of,
 )
-from graphmem.formats.drafting import Drafter
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
+from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Piece, Run
 from graphmem.formats.source import Source, expect
-from graphmem.model.errors import InputError
-from graphmem.model.events import Draft
-
-Piece = Item | NotUnderstood | Notice
 
 _ROLES = ("system", "developer", "user", "assistant")
 _TEXT = {"input_text": "text", "output_text": "text", "text": "text", "refusal": "refusal"}
@@ -40,7 +35,7 @@ _ENCRYPTED = Notice("encrypted reasoning and compactions, which only the provide
 def recognise(source: Source) -> bool:
     first = source.first
     records = first if isinstance(first, list) else source.sample
-    return any(_is_exchange(record) or _is_item(record) for record in records)
+    return any(_is_exchange(record) or is_own(record) for record in records)
 
 
 def _is_exchange(record: Any) -> bool:
@@ -49,10 +44,10 @@ def _is_exchange(record: Any) -> bool:
     if record.get("object") == "response" or ("model" in record and "input" in record):
         return True
     lists = [value for name in ("input", "output") if isinstance(value := record.get(name), list)]
-    return any(_is_item(item) or (isinstance(item, dict) and "role" in item) for v in lists for item in v)
+    return any(is_own(item) or (isinstance(item, dict) and "role" in item) for v in lists for item in v)
 
 
-def _is_item(item: Any) -> bool:
+def is_own(item: Any) -> bool:
     """Whether this can only be an item of this API. A plain message is a chat message as well."""
     if not isinstance(item, dict):
         return False
@@ -210,17 +205,6 @@ def read_part(part: dict[str, Any]) -> str | Attachment | None:
         return Attachment(text_of(part.get("file_url") or part.get("file_id")), fields)
     text = part.get("logs") if kind == "logs" else part.get(_TEXT.get(kind, ""))
     return text if isinstance(text, str) else None
-
-
-def drafts_by_item(items: Iterable[Mapping[str, Any]], drafter: Drafter) -> list[list[Draft]]:
-    """The drafts of each item of a list. A list that has grown gives the same keys for its old part."""
-    drafts = []
-    for number, item in enumerate(items, 1):
-        try:
-            drafts.append([drafter.draft(piece) for piece in read_item(item) if isinstance(piece, Item)])
-        except InputError as error:
-            raise InputError(f"item {number}: {error}") from None
-    return drafts
 
 
 FORMAT = Format("openai-responses", recognise, read)

@@ -14,6 +14,8 @@ _BOARD = re.compile(r"^\[(?:INITIAL BOARD STATE|POST-ACTION BOARD STATE)\] *\n",
 _SETTLED = re.compile(r"^\[settled\] *\n", re.MULTILINE)
 # A row of a board can be all `=` too, but no blank line comes before it.
 _NEXT_RULE = re.compile(r"(?:\A\s*|(?<=\n\n))=+\s*(?:\nA.*)?\Z|^={80}\s*\Z", re.MULTILINE)
+# A space can be a cell, so only what follows an empty line is padding.
+_CLOSED = re.compile(r"(?<!\n)\n\n\s*\Z")
 
 
 def recognise(source: Source) -> bool:
@@ -48,7 +50,7 @@ def _last_board(body: str) -> str:
 def _is_whole(board: str, previous: str) -> bool:
     """A blank line closes a board. Where an editor has trimmed that, the board's size tells."""
     rows, before = ([len(row) for row in each.strip("\n").splitlines()] for each in (board, previous))
-    return bool(rows) and (board.endswith("\n\n") or rows == before)
+    return bool(rows) and (bool(_CLOSED.search(board)) or rows == before)
 
 
 def _read_action(header: str, body: str) -> Iterator[Item | NotUnderstood]:
@@ -60,7 +62,7 @@ def _read_action(header: str, body: str) -> Iterator[Item | NotUnderstood]:
     if call and not marks:
         before, boards = before[: call.end()], before[call.end() :]
     plan = (before[: call.start()] + before[call.end() :] if call else before).strip()
-    boards = boards.strip("\n")
+    boards = _CLOSED.sub("", boards).strip("\n")
     if plan.startswith("[PLAN]"):
         yield Item(kind="reasoning", payload=plan.removeprefix("[PLAN]").strip(), role="assistant")
     elif plan:

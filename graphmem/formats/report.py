@@ -23,6 +23,8 @@ class ImportReport:
     """Results that answer no call in their run. They are kept."""
     not_understood: dict[str, int] = field(default_factory=dict)
     """Counts by kind. What has any text is kept."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """Counts by kind of a host's own bookkeeping, which is no history."""
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -36,6 +38,8 @@ class Tally:
     def __init__(self) -> None:
         self.report = ImportReport()
         self.not_understood: Counter[str] = Counter()
+        self.left_out: Counter[str] = Counter()
+        self._files_by_notice: dict[str, dict[str, None]] = {}
         self._sessions: dict[str, None] = {}
         self._notices: dict[str, None] = {}
 
@@ -51,7 +55,14 @@ class Tally:
     def notice(self, file: str, text: str) -> None:
         self._notices[f"{file}: {text}"] = None
 
+    def common_notice(self, file: str, text: str) -> None:
+        """One that every file of a format may give, so that a folder would repeat it."""
+        self._files_by_notice.setdefault(text, {})[file] = None
+
     def finish(self) -> ImportReport:
+        for text, (first, *others) in self._files_by_notice.items():
+            self.notice(f"{first} and {len(others):,} more" if others else first, text)
+        self.report.left_out = dict(self.left_out.most_common())
         self.report.sessions, self.report.notices = list(self._sessions), list(self._notices)
         self.report.not_understood = dict(self.not_understood.most_common())
         return self.report

@@ -41,7 +41,7 @@ class Item:
     id: str | None = None
     """The format's own id for the record, in a run that has one. Items of one record may share it."""
     identity: str | None = None
-    """With the session, all that the key depends on: for an event that may also be logged live."""
+    """With the session, all that the key depends on: for an event that may be logged live too, or copied."""
     error: bool = False
     at: datetime | None = None
     fields: dict[str, Any] = field(default_factory=dict)
@@ -56,13 +56,20 @@ class NotUnderstood(NamedTuple):
     kind: str
 
 
+class LeftOut(NamedTuple):
+    """A record that is understood, but is no history. It is counted in the report."""
+
+    kind: str
+
+
 class Notice(NamedTuple):
-    """Something to tell the user, once per file."""
+    """Something to tell the user, once for all the files that give it."""
 
     text: str
 
 
-Part = Run | Item | NotUnderstood | Notice
+Piece = Item | NotUnderstood | LeftOut | Notice
+Part = Run | Piece
 
 
 class Format(NamedTuple):

@@ -56,6 +56,12 @@ class Source:
     def is_blank(self) -> bool:
         return not self.head.strip() and not any(line.strip(_BLANK) for line in self._raw_lines())
 
+    def is_barely_begun(self) -> bool:
+        """Whether this is JSON Lines, by its name, and its first line is still being written."""
+        if self.path.suffix != ".jsonl" or not self.head.startswith("{") or self.sample:
+            return False
+        return not any(line.endswith(b"\n") for line in self._raw_lines())
+
     def lines(self) -> Iterator[str]:
         """Each line of text. Its ending is a newline, or nothing for a last line that has none."""
         for line in self._raw_lines():

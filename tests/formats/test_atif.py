@@ -1,5 +1,3 @@
-import json
-
 from tests.formats.histories import payloads, save
 
 
@@ -34,10 +32,4 @@ def test_a_result_starts_the_subagent_that_it_refers_to(embedded, tmp_path):
         save(tmp_path / "f", trajectory("s", step("a", result), subagent_trajectories=[child]))
     )
     assert (embedded.get("e2").starts, payloads(embedded, session="child")) == ("child", ["Look"])
-
-
-def test_real_trajectories_keep_every_call(embedded, data):
-    for path in sorted((data / "atif").rglob("*.json")):
-        calls = sum(len(step.get("tool_calls", [])) for step in json.loads(path.read_bytes())["steps"])
-        report = embedded.import_file(path)
-        assert (report.calls, report.orphan_results, report.not_understood) == (calls, 0, {})
+    assert [session.isolated for session in embedded.sessions()] == [True, True]

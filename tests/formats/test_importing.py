@@ -1,10 +1,14 @@
 import io
 import json
+import tracemalloc
 
 import pytest
 
 from graphmem import GraphmemError
 from graphmem.formats import batches, importing, source
+from graphmem.formats.history import History
+from graphmem.formats.messages import OPENAI_CHAT
+from graphmem.formats.report import Tally
 from graphmem.formats.shape import Format, Item, Run
 from tests.formats.histories import CHAT, CHAT_PAYLOADS, lines, payloads, save, say
 
@@ -68,6 +72,35 @@ def test_a_last_line_that_is_still_being_written_waits_for_the_next_import(embed
     assert report.added == 1
     assert "line 2 is unfinished" in report.notices[0]
     assert embedded.import_file(save(tmp_path / "f", whole)).added == 4
+
+
+def test_a_transcript_whose_first_line_is_being_written_does_not_stop_its_folder(embedded, tmp_path):
+    (tmp_path / "runs").mkdir()
+    save(tmp_path / "runs/a.jsonl", lines(CHAT))
+    save(tmp_path / "runs/b.jsonl", '{"role": "user",')
+    report = embedded.import_file(tmp_path / "runs")
+    assert report.added == 5
+    assert report.notices[0].endswith("b.jsonl: line 1 is unfinished, and left for the next import")
+
+
+def test_a_notice_that_many_files_give_is_given_once(embedded, tmp_path):
+    (tmp_path / "runs").mkdir()
+    for task in range(3):
+        save(tmp_path / f"runs/{task}.json", [{"task_id": task, "traj": CHAT, "info": {"a": 1}}])
+    [notice] = embedded.import_file(tmp_path / "runs").notices
+    assert "0.json and 2 more: " in notice
+
+
+def test_json_lines_are_never_held_whole(tmp_path):
+    path = save(tmp_path / "f", lines(say("user", f"{number} " + "x" * 20_000) for number in range(500)))
+    size = path.stat().st_size
+    history = History(OPENAI_CHAT, session=None, isolated=None, alone=True)
+    tracemalloc.start()
+    try:
+        assert history.check(source.Source(path, "f", size), Tally()) == 500
+        assert tracemalloc.get_traced_memory()[1] < size / 5
+    finally:
+        tracemalloc.stop()
 
 
 BAD = {

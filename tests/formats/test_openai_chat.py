@@ -3,8 +3,6 @@ import json
 
 import pytest
 
-from graphmem.formats.drafting import Drafter
-from graphmem.formats.openai_chat import drafts_by_message
 from tests.formats.histories import CHAT, CHAT_PAYLOADS, answer, call, lines, payloads, save, say
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\xff"
@@ -90,11 +88,3 @@ def test_other_keys_become_fields_and_an_ambiguous_time_is_not_guessed(embedded,
     assert (first.at.isoformat(), first.fields) == ("2025-03-01T10:00:00+00:00", {"mood": 1})
     assert (second.at, second.fields) == (None, {"timestamp": "01/02/2025"})
     assert report.not_understood == {"time in timestamp": 1}
-
-
-def test_a_list_in_memory_gives_drafts_by_message_with_keys_that_last():
-    chat = [*CHAT, call("c2", "book") | {"content": "Booking."}]
-    short, grown = (drafts_by_message(messages, Drafter("s")) for messages in (CHAT, chat))
-    assert [len(drafts) for drafts in grown] == [1, 1, 1, 1, 1, 2]
-    assert grown[:5] == short
-    assert grown[3][0].call == grown[2][0].key

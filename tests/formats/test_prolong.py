@@ -36,3 +36,10 @@ def test_real_logs_have_as_many_calls_as_their_scorecards(embedded, data):
         report = embedded.import_file(data / "prolong-arc" / game / "logs.txt")
         assert (report.calls, report.results) == (card["total_actions"], card["total_actions"])
         assert list(embedded.events(kind="tool_result"))[-1].fields["score"] == card["total_levels_completed"]
+
+
+def test_a_last_line_of_spaces_holds_no_action_back(embedded, data, tmp_path):
+    path = data / "prolong-arc/ft09/logs.txt"
+    embedded.import_file(path)
+    report = embedded.import_file(save(tmp_path / "f", path.read_bytes() + b"\n  \n"))
+    assert (report.added, report.already_there, report.notices) == (0, embedded.seq, [])

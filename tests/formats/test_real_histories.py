@@ -1,66 +1,76 @@
 import json
 import random
+import re
 
 import pytest
 
-from tests.formats.histories import lines, payloads, save
+from tests.formats.histories import save
 
 
-def test_claude_code_transcripts_import_every_call_and_only_once(memory, data):
-    calls = set()
-    for path in (data / "claude-code").rglob("*.jsonl"):
-        for line in path.read_bytes().splitlines():
-            content = json.loads(line).get("message", {}).get("content")
-            if isinstance(content, list):
-                calls |= {block["id"] for block in content if block["type"] == "tool_use"}
-    report = memory.import_file(data / "claude-code")
-    assert (report.formats, report.calls) == (["claude-code"], len(calls))
-    assert memory.import_file(data / "claude-code").added == 0
-
-
-def test_a_huge_output_is_kept_whole_and_the_unknown_is_counted(embedded, tmp_path):
-    output = "a line of the build\n" * 1_000_000 + "FAILED at last"
-    use = {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "make"}}
-    result = {"type": "tool_result", "tool_use_id": "t", "content": output}
-    records = [
-        {"type": "assistant", "sessionId": "s", "message": {"content": [use]}},
-        {"type": "user", "sessionId": "s", "message": {"content": [result]}},
-        {"type": "novel", "sessionId": "s"},
+def claude_code_calls(text):
+    messages = (json.loads(line).get("message", {}) for line in text.splitlines())
+    blocks = [
+        block for each in messages if isinstance(each.get("content"), list) for block in each["content"]
     ]
-    report = embedded.import_file(save(tmp_path / "f", lines(records)))
-    assert (report.calls, report.results, report.not_understood) == (1, 1, {"line of type novel": 1})
-    assert embedded.read("e2") == output
-    assert len(embedded.grep("FAILED at last")) == 1
+    return len({block["id"] for block in blocks if block["type"] == "tool_use"})
 
 
-@pytest.mark.parametrize("folder", ["tau-bench", "tau2-bench"])
-def test_benchmark_runs_import_every_call(embedded, data, folder):
-    files = [json.loads(path.read_bytes()) for path in (data / folder).glob("*.json")]
-    runs = [run for file in files for run in (file if isinstance(file, list) else file["simulations"])]
-    calls = sum(len(m.get("tool_calls") or []) for run in runs for m in run.get("traj") or run["messages"])
-    assert embedded.import_file(data / folder).calls == calls
+def mini_swe_agent_calls(text):
+    run = json.loads(text)
+    return sum(each["role"] == "assistant" for each in (run if isinstance(run, list) else run["messages"]))
 
 
-def test_a_transcript_imported_as_it_grows_gives_the_events_of_one_import(embedded, data, tmp_path):
-    path = next((data / "claude-code/experiments-worktrees").glob("*.jsonl"))
-    rows = path.read_bytes().splitlines(keepends=True)
-    for cut in [*sorted(random.Random(1).sample(range(1, len(rows)), 3)), len(rows)]:
-        embedded.import_file(save(tmp_path / "f", b"".join(rows[:cut])))
+def calls_in(steps):
+    return sum(len(step.get("tool_calls") or []) for step in steps)
+
+
+def matches(pattern):
+    return lambda text: len(re.findall(pattern, text))
+
+
+# By folder: its format, its calls, and a way to count them that shares nothing with the importers.
+HISTORIES = {
+    "claude-code": ("claude-code", 688, "*.jsonl", claude_code_calls),
+    "codex": ("codex", 135, "*.jsonl", matches(rb'"type": ?"(?:function|custom_tool)_call"')),
+    "swe-agent": ("swe-agent", 29, "*.traj", lambda text: len(json.loads(text)["trajectory"])),
+    "mini-swe-agent": ("mini-swe-agent", 230, "*.json", mini_swe_agent_calls),
+    "atif": ("atif", 84, "*.json", lambda text: calls_in(json.loads(text)["steps"])),
+    "openai-responses": ("openai-responses", 32, "*.json", matches(rb'"type": ?"\w+_call"')),
+    "prolong-arc": ("prolong", 460, "scorecard.json", lambda text: json.loads(text)["total_actions"]),
+    "tau2-bench": (
+        "tau2-bench",
+        1423,
+        "*.json",
+        lambda text: sum(calls_in(run["messages"]) for run in json.loads(text)["simulations"]),
+    ),
+    "tau-bench": (
+        "tau-bench",
+        1164,
+        "*.json",
+        lambda text: sum(calls_in(run["traj"]) for run in json.loads(text)),
+    ),
+}
+
+
+@pytest.mark.parametrize("folder", HISTORIES)
+def test_every_real_history_imports_all_its_calls_and_only_once(memory, data, folder):
+    format, calls, files, count = HISTORIES[folder]
+    assert sum(count(path.read_bytes()) for path in (data / folder).rglob(files)) == calls
+    report = memory.import_file(data / folder)
+    assert (report.formats, report.calls, report.not_understood) == ([format], calls, {})
+    assert sum(1 for _ in memory.events(kind="tool_call")) == calls
+    assert (memory.import_file(data / folder).added, memory.seq) == (0, report.added)
+
+
+@pytest.mark.parametrize(
+    "files", ["claude-code/experiments-worktrees/*.jsonl", "codex/long-*.jsonl", "prolong-arc/ft09/logs.txt"]
+)
+def test_a_file_imported_as_it_grows_gives_the_events_of_one_import(embedded, data, tmp_path, files):
+    [path] = data.glob(files)
+    content = path.read_bytes()
+    for cut in [*sorted(random.Random(1).sample(range(200, len(content)), 4)), len(content)]:
+        embedded.import_file(save(tmp_path / path.name, content[:cut]))
     whole = embedded.namespace("whole")
-    assert whole.import_file(path).calls > 0
+    assert whole.import_file(path).added > 10
     grown, once = ([(e.key, e.call, e.fields) for e in each.events()] for each in (embedded, whole))
     assert grown == once
-
-
-def test_anthropic_blocks_become_events_in_their_order(embedded, tmp_path):
-    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw=="}}
-    use = {"type": "tool_use", "id": "t", "name": "look", "input": {}}
-    failed = {"type": "tool_result", "tool_use_id": "t", "content": "No", "is_error": True}
-    messages = [
-        {"role": "user", "content": [image]},
-        {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm"}, use]},
-        {"role": "user", "content": [failed]},
-    ]
-    embedded.import_file(save(tmp_path / "f", {"system": "Be brief.", "messages": messages}))
-    assert payloads(embedded) == ["Be brief.", b"\x89PNG", "Hm", "{}", "No"]
-    assert (embedded.get("e5").call, embedded.get("e5").error) == ("e4", True)

@@ -24,20 +24,19 @@ def test_in_tau2_the_user_makes_calls_too(embedded, tmp_path):
     assert (result.call, result.error) == ("e1", True)
 
 
-def test_the_airline_runs_import_whole_and_only_once(memory, data):
+def test_the_airline_runs_pair_each_result_with_its_call(embedded, data):
     path = data / "tau-bench/gpt-4o-airline.json"
     messages = [message for run in json.loads(path.read_bytes()) for message in run["traj"]]
-    report = memory.import_file(path)
+    report = embedded.import_file(path)
     assert (len(report.sessions), report.calls, report.results) == (200, 1164, 1164)
-    assert (len(memory.sessions()), report.not_understood) == (200, {})
+    assert (len(embedded.sessions()), report.not_understood) == (200, {})
 
     # In this file, each result directly follows its call.
-    results = list(memory.events(kind="tool_result"))
+    results = list(embedded.events(kind="tool_result"))
     assert [result.call for result in results] == [f"e{result.seq - 1}" for result in results]
-    assert [(result.tool, memory.read(result.id)) for result in results] == [
+    assert [(result.tool, embedded.read(result.id)) for result in results] == [
         (message["name"], message["content"] or "") for message in messages if message["role"] == "tool"
     ]
-    assert memory.import_file(path).added == 0
 
 
 def test_the_telecom_runs_keep_who_called(embedded, data):
