@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
 
+from graphmem.evidence.entities import find_node
 from graphmem.evidence.subgraph import Subgraph
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, by_happening
-from graphmem.model.graph import Edge, EdgeType, Node
+from graphmem.model.graph import Edge, EdgeType, Entity, Node
 from graphmem.model.states import StateNode
 from graphmem.stores.protocol import Direction
 
@@ -17,13 +18,32 @@ _MOST_EDGES = 2**30
 _HISTORY_STEPS = 100_000
 
 
-def walk(
-    view: View, root: str, types: Sequence[EdgeType], direction: Direction, *, depth: int | None, limit: int
-) -> Subgraph:
-    """Breadth first, so that a limit cuts what is furthest away. One read per level."""
+def trace(view: View, id: str, *, depth: int | None, limit: int) -> Subgraph:
+    root = _root(view, id, depth, limit)
+    if isinstance(root, Entity):
+        raise InputError(
+            f"{root.name!r} is an entity, which rests on nothing; its timeline shows where it came from"
+        )
+    return _walk(view, root, GROUNDS, "out", depth=depth, limit=limit)
+
+
+def impact(view: View, id: str, *, depth: int | None, limit: int) -> Subgraph:
+    root = _root(view, id, depth, limit)
+    types: Sequence[EdgeType] = (*GROUNDS, "MENTIONS") if isinstance(root, Entity) else GROUNDS
+    return _walk(view, root, types, "in", depth=depth, limit=limit)
+
+
+def _root(view: View, id: str, depth: int | None, limit: int) -> Node:
     if limit < 1 or (depth is not None and depth < 0):
         raise InputError("limit must be at least 1, and depth at least 0")
-    first = view.get(root)
+    return find_node(view, id)
+
+
+def _walk(
+    view: View, first: Node, types: Sequence[EdgeType], direction: Direction, *, depth: int | None, limit: int
+) -> Subgraph:
+    """Breadth first, so that a limit cuts what is furthest away. One read per level."""
+    root = first.id
     seen, frontier = {root: 0}, [root]
     edges: list[Edge] = []
     cut: dict[str, None] = {}

@@ -10,25 +10,25 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphmem.log.view import View
+from graphmem.model.arguments import Parts, folder_of, parts_of
 from graphmem.model.events import Event, EventFilter, SessionInfo
 from graphmem.model.graph import Edge
-from graphmem.model.identifiers import identifiers
+from graphmem.model.identifiers import identifiers, is_distinctive
 from graphmem.model.ids import entity_id
-from graphmem.model.provenance import Seen, Source, Standing, Value, best_source, uses, values_of
-from graphmem.model.text import Payload, as_text, to_json
+from graphmem.model.provenance import SOURCE_CHARS, Seen, Source, Standing, best_source, quoted_sources, uses
+from graphmem.model.spans import Wanted, entity_names, wanted
+from graphmem.model.text import Payload, as_text
 from graphmem.stores.protocol import Transaction
 
 _RECENT_EVENTS = 256
-_RECENT_CHARS = 200_000
 _OLDER_CANDIDATES = 4
 _CACHED_CHARS = 16 * 2**20
 
 Window = deque[Seen]
 
 
-def _seen(event: Event, payload: Payload) -> Seen:
-    asked = to_json(event.arguments) if event.kind == "tool_result" else ""
-    return Seen(event, payload[:_RECENT_CHARS] if event.is_content else "", asked)
+def _parts(event: Event, patterns: Sequence[str] = ()) -> Parts | None:
+    return parts_of(event.arguments, patterns) if event.kind == "tool_call" and event.is_content else None
 
 
 class RecentEvents:
@@ -44,7 +44,7 @@ class RecentEvents:
             return self._windows[key][0].copy() if key in self._windows else deque(maxlen=_RECENT_EVENTS)
 
     def put(self, key: tuple[str, int, str], window: Window) -> None:
-        size = sum(min(seen.event.size, _RECENT_CHARS) + 2_000 for seen in window)
+        size = sum(len(seen.text) + len(seen.asked) + len(seen.made) + 2_000 for seen in window)
         with self._lock:
             self._size += size - self._windows.pop(key, (window, 0))[1]
             self._windows[key] = window, size
@@ -56,9 +56,11 @@ class _Open(NamedTuple):
     """A value with no real source among the recent events."""
 
     call: Event
-    value: Value
+    argument: str
+    value: Wanted
     echo: Source | None
-    in_batch: list[Seen]
+    in_batch: dict[str, list[Seen]]
+    """By the name of each entity that stands for the value."""
 
 
 class Linker:
@@ -79,12 +81,10 @@ class Linker:
         patterns: Sequence[str],
     ) -> list[Edge]:
         """MENTIONS and USES for events that are not yet stored. `before` are their sessions without them."""
-        values = {
-            e.id: values_of(e.arguments, patterns)
-            for e, _ in events
-            if e.kind == "tool_call" and e.is_content
+        parts = {event.id: each for event, _ in events if (each := _parts(event, patterns))}
+        tracing = {
+            e.session for e, _ in events if (each := parts.get(e.id)) and (each.values or each.excerpts)
         }
-        tracing = {event.session for event, _ in events if values.get(event.id)}
         for session in {event.session for event, _ in events}:
             self._open_window(session, before.get(session), needed=session in tracing)
         edges: list[Edge] = []
@@ -92,23 +92,22 @@ class Linker:
         mentioned: dict[str, list[Seen]] = defaultdict(list)
         for event, payload in events:
             window = self._windows.get(event.session)
-            for value in values.get(event.id, ()):
-                source = best_source(value.text, window or ())
-                alone = event.isolated and len(window or ()) < _RECENT_EVENTS
-                if not alone and (source is None or source.standing is Standing.ECHO):
-                    open_values[event.session].append(_Open(event, value, source, mentioned[value.text][:]))
-                elif source:
-                    edges.append(uses(event, value, source))
-            seen = _seen(event, payload)
+            if (own := parts.get(event.id)) and window is not None:
+                found, still_open = _from_window(event, own, window, mentioned, patterns)
+                edges += found
+                open_values[event.session] += still_open
+            seen = Seen.of(event, payload, own)
             if window is not None:
                 window.append(seen)
-            for name in identifiers(as_text(seen.payload), patterns):
+            text = as_text(payload[:SOURCE_CHARS]) if event.is_content else ""
+            for name in identifiers(text, patterns):
                 edges.append(Edge("MENTIONS", event.id, entity_id(name), event.seq))
                 if _may_be_a_source(event):
                     mentioned[name].append(seen)
         for session, waiting in open_values.items():
-            edges += self._from_further_back(session, waiting)
-        return edges
+            edges += self._from_further_back(session, waiting) if waiting else []
+        # Two spellings of one path lead to one span.
+        return list(dict.fromkeys(edges))
 
     def _open_window(self, session: str, before: SessionInfo | None, *, needed: bool) -> None:
         window = self._windows.pop(session, None) or self._recent.get(
@@ -124,31 +123,57 @@ class Linker:
         self._windows[session] = window
 
     def _read(self, events: Sequence[Event]) -> list[Seen]:
-        return [_seen(event, payload) for event, payload in self._view.payloads(self._view.whole(events))]
+        read = self._view.payloads(self._view.whole(events))
+        return [Seen.of(event, payload, _parts(event)) for event, payload in read]
 
     def _from_further_back(self, session: str, waiting: Sequence[_Open]) -> list[Edge]:
         stored = self._transaction.mentions(
-            list({each.value.text for each in waiting}), session, _OLDER_CANDIDATES
+            list({name for each in waiting for name in each.in_batch}), session, _OLDER_CANDIDATES
         )
         read = {
             seen.event.id: seen
             for seen in self._read([*{e.id: e for es in stored.values() for e in es}.values()])
         }
         edges = []
-        for call, value, echo, in_batch in waiting:
-            found = in_batch + [read[event.id] for event in stored.get(value.text, ())]
-            found = [
-                s for s in found if s.event.session == session or not (call.isolated or s.event.isolated)
-            ]
-            found.sort(key=lambda seen: (seen.event.session == session, seen.event.seq))
-            found = found[-_OLDER_CANDIDATES:]
+        for call, argument, value, echo, in_batch in waiting:
+            found: list[Seen] = []
+            for name, new in in_batch.items():
+                found += _nearest(call, new + [read[event.id] for event in stored.get(name, ())])
+            found.sort(key=lambda seen: seen.event.seq)
             groups = ([s for s in found if (s.event.session == session) is own] for own in (True, False))
-            sources = (best_source(value.text, group) for group in groups)
-            if source := next(
-                (each for each in sources if each and each.standing is not Standing.ECHO), echo
-            ):
-                edges.append(uses(call, value, source))
+            sources = (best_source(value, group) for group in groups)
+            if source := next((each for each in sources if each and each.standing.is_real), echo):
+                edges.append(uses(call, argument, source))
         return edges
+
+
+def _from_window(
+    call: Event, parts: Parts, window: Window, mentioned: Mapping[str, list[Seen]], patterns: Sequence[str]
+) -> tuple[list[Edge], list[_Open]]:
+    """The edges that the session's recent events settle, and the values to look up further back."""
+    edges = [uses(call, *found) for found in quoted_sources(parts.excerpts, window)]
+    still_open = []
+    folder = folder_of(call.arguments, call.fields)
+    alone = call.isolated and len(window) < _RECENT_EVENTS
+    for argument, text, use in parts.values:
+        value = wanted(text, folder)
+        source = best_source(value, window)
+        # That another session had `read_file` or `and/or` in it too is no sign that it came from there.
+        distinctive = use == "argument" or is_distinctive(text, patterns)
+        if distinctive and not alone and not (source and source.standing <= Standing.CREATION):
+            in_batch = {name: mentioned.get(name, [])[:] for name in entity_names(value, folder)}
+            still_open.append(_Open(call, argument, value, source, in_batch))
+        elif source and (distinctive or source.standing <= Standing.CREATION):
+            edges.append(uses(call, argument, source))
+    return edges, still_open
+
+
+def _nearest(call: Event, mentions: Sequence[Seen]) -> list[Seen]:
+    """The same few that the store would give, however the log was cut into batches."""
+    session = call.session
+    found = [s for s in mentions if s.event.session == session or not (call.isolated or s.event.isolated)]
+    found.sort(key=lambda seen: (seen.event.session == session, seen.event.seq))
+    return found[-_OLDER_CANDIDATES:]
 
 
 def _may_be_a_source(event: Event) -> bool:

@@ -7,26 +7,47 @@ from functools import lru_cache
 from graphmem.model.patterns import find_all
 
 MENTIONS_PER_EVENT = 100
-_SCANNED_CHARS = 64_000
+SCANNED_CHARS = 64_000
 _LONGEST = 256
 
 _WORD = re.compile(r"https?://[^\s\"'`<>()\[\]{}\\\x00-\x1f\ud800-\udfff]+|[A-Za-z0-9_À-ɏ/@.#~+-]{5,}")
 _JSON_ESCAPE = re.compile(r"\\[nrt]|\\u[0-9a-fA-F]{4}")
+# A key such as "card_4421486" or "src/app.py" is data, so only one that reads as a field's name is left out.
+_FIELD_NAME = re.compile(r'"[a-z_@][A-Za-z_]*\d{0,3}\\?": ?')
 _MARK = re.compile(r"[0-9_/@]|^[A-Z]+$")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _DATE_OR_AMOUNT = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?(T\d\d)?|\d\d?[-/.]\d\d?([-/.]\d{2,4})?|\d{4}-\d\d|\d+\.\d+Z?|\d\d(\.\d+)?[+-]\d\d"
 )
+_DISTINCTIVE = re.compile(r"/.+/.|/.+\.[a-z]|\d{3}")
+_OPAQUE = re.compile(r"https?://.*|[\w.+-]+@[\w-]+\.[\w.]+|(?!\d+00$)(?=(\D*\d){4})#?[\w-]+")
 
 
 def identifiers(text: str, patterns: Sequence[str] = (), limit: int = MENTIONS_PER_EVENT) -> list[str]:
     """The first `limit` distinct identifiers, with the matches of the user's own `patterns` ahead."""
-    text = text[:_SCANNED_CHARS]
-    own = [name for pattern in patterns for name in find_all(pattern, text) if 0 < len(name) <= _LONGEST]
+    text = text[:SCANNED_CHARS]
+    own = own_identifiers(text, patterns)
+    if '":' in text:
+        text = _FIELD_NAME.sub(" ", text)
     if "\\" in text:
         text = _JSON_ESCAPE.sub(" ", text)
     found = filter(None, map(_identifier, dict.fromkeys(_WORD.findall(text))))
     return list(dict.fromkeys((*own, *found)))[:limit]
+
+
+def own_identifiers(text: str, patterns: Sequence[str]) -> list[str]:
+    """The matches of the user's own patterns."""
+    return [name for pattern in patterns for name in find_all(pattern, text) if 0 < len(name) <= _LONGEST]
+
+
+def is_opaque(name: str) -> bool:
+    """Whether an identifier can only be copied, not thought of: a URL, an address, a serial number."""
+    return bool(_OPAQUE.fullmatch(name))
+
+
+def is_distinctive(name: str, patterns: Sequence[str] = ()) -> bool:
+    """Whether two texts that share this identifier are likely to mean the same thing by it."""
+    return bool(_DISTINCTIVE.search(name) or is_opaque(name) or own_identifiers(name, patterns))
 
 
 @lru_cache(maxsize=2**16)

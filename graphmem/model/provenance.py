@@ -1,34 +1,37 @@
-"""Where a call's arguments came from, by rule."""
+"""Which earlier event a call's argument came from, by rule."""
 
-import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from graphmem.model.arguments import Excerpt, Parts, is_path
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
-from graphmem.model.identifiers import identifiers
-from graphmem.model.quotes import spellings
-from graphmem.model.text import Payload
+from graphmem.model.spans import Run, Span, Wanted, file_name, find, find_run, find_word, forms_of, searchable
+from graphmem.model.text import Payload, to_json
 
-USES_PER_CALL = 32
-_WORD_CHARACTER = re.compile(r"[A-Za-z0-9_]")
+SOURCE_CHARS = 200_000
+RUNS_PER_CALL = 16
+_TELLING_LINE = 8
+_TELLING_PART = 30
 
 
 class Seen(NamedTuple):
     """An earlier event, as a possible source."""
 
     event: Event
-    payload: Payload
+    text: str
     asked: str = ""
     """For a result: its call's arguments, as text."""
+    made: str = ""
+    """For a call: what it wrote, and the files that it created."""
 
-
-class Value(NamedTuple):
-    """An identifier in a call's arguments."""
-
-    argument: str
-    text: str
+    @classmethod
+    def of(cls, event: Event, payload: Payload, parts: Parts | None = None) -> "Seen":
+        text = searchable(payload[:SOURCE_CHARS]) if event.is_content else ""
+        asked = to_json(event.arguments) if event.kind == "tool_result" else ""
+        return cls(event, text, asked, "\n".join(parts.made) if parts else "")
 
 
 class Standing(IntEnum):
@@ -39,8 +42,14 @@ class Standing(IntEnum):
     INSTRUCTION = 1
     CONFIRMATION = 2
     """A tool was given the value, and answered with it."""
-    ECHO = 3
+    CREATION = 3
+    """The agent wrote the lines, or made the file."""
+    ECHO = 4
     """The agent's own words, or an error that repeats them."""
+
+    @property
+    def is_real(self) -> bool:
+        return self < Standing.CREATION
 
 
 class Source(NamedTuple):
@@ -50,37 +59,13 @@ class Source(NamedTuple):
     end: int
 
 
-def leaves(arguments: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each text and whole number in the arguments, with its path."""
-    if isinstance(arguments, dict):
-        for name, value in arguments.items():
-            yield from leaves(value, f"{path}.{name}" if path else name)
-    elif isinstance(arguments, list):
-        for index, value in enumerate(arguments):
-            yield from leaves(value, f"{path}[{index}]")
-    elif isinstance(arguments, str | int) and not isinstance(arguments, bool):
-        yield path, str(arguments)
-
-
-def values_of(arguments: Any, patterns: Sequence[str]) -> list[Value]:
-    """The values worth tracing. An argument that is one identifier comes before those inside longer text."""
-    texts = sorted(leaves(arguments), key=lambda leaf: " " in leaf[1])
-    values: list[Value] = []
-    for path, text in texts:
-        values += (Value(path, name) for name in identifiers(text, patterns, USES_PER_CALL - len(values)))
-        if len(values) == USES_PER_CALL:
-            break
-    return values
-
-
-def best_source(value: str, candidates: Sequence[Seen]) -> Source | None:
+def best_source(value: Wanted, candidates: Sequence[Seen]) -> Source | None:
     """The newest of the best sources among `candidates`, which are in log order."""
     best: Source | None = None
-    forms = list(spellings(value))
     for seen in reversed(candidates):
-        if (span := _find(forms, seen.payload)) is None:
+        if (span := find(value, seen.text) or _by_name(value, seen)) is None:
             continue
-        standing = _standing(seen, forms)
+        standing = _standing(seen, asked=bool(find(value, seen.asked)), made=creates(seen, value))
         if best is None or standing < best.standing:
             best = Source(standing, seen.event.id, *span)
             if standing is Standing.ORIGIN:
@@ -88,38 +73,69 @@ def best_source(value: str, candidates: Sequence[Seen]) -> Source | None:
     return best
 
 
-def uses(call: Event, value: Value, source: Source) -> Edge:
-    echo = source.standing is Standing.ECHO
-    return Edge("USES", call.id, source.event, call.seq, source.start, source.end, value.argument, echo)
+def creates(seen: Seen, value: Wanted) -> bool:
+    """Whether the value is a path that this call brought into being."""
+    return bool(seen.made) and is_path(value.text) and bool(find(value, seen.made))
 
 
-def _standing(seen: Seen, forms: Sequence[str]) -> Standing:
+def quoted_sources(excerpts: Sequence[Excerpt], candidates: Sequence[Seen]) -> Iterator[tuple[str, Source]]:
+    """A source for each run of lines, with its argument. An excerpt is split only if no event has it all."""
+    waiting = deque((excerpt, True) for excerpt in excerpts)
+    for _ in range(RUNS_PER_CALL):
+        if not waiting:
+            return
+        (argument, lines), whole = waiting.popleft()
+        anchor = max(range(len(lines)), key=lambda index: len(lines[index]))
+        if len(lines[anchor]) < _TELLING_LINE and sum(map(len, lines)) < 2 * _TELLING_LINE:
+            continue
+        first, stop = anchor, anchor + 1
+        if found := _best_run(lines, anchor, candidates):
+            run, source = found
+            first, stop = run.first, run.stop
+            # A stray `return None` of a longer excerpt could have come from anywhere.
+            if (whole and stop - first == len(lines)) or sum(map(len, lines[first:stop])) >= _TELLING_PART:
+                yield argument, source
+        waiting += ((Excerpt(argument, rest), False) for rest in (lines[:first], lines[stop:]) if rest)
+
+
+def uses(call: Event, argument: str, source: Source) -> Edge:
+    echo = not source.standing.is_real
+    return Edge("USES", call.id, source.event, call.seq, source.start, source.end, argument, echo)
+
+
+def _best_run(lines: Sequence[str], anchor: int, candidates: Sequence[Seen]) -> tuple[Run, Source] | None:
+    best: tuple[tuple[bool, int, Standing], Run, Source] | None = None
+    forms = forms_of(lines[anchor])
+    for seen in reversed(candidates):
+        if (run := find_run(lines, anchor, seen.text)) is None:
+            continue
+        standing = _standing(
+            seen, asked=any(form in seen.asked for form in forms), made=forms[0] in seen.made
+        )
+        rank = standing is Standing.ECHO, len(lines) - (run.stop - run.first), standing
+        if best is None or rank < best[0]:
+            best = rank, run, Source(standing, seen.event.id, run.start, run.end)
+            if not any(rank):
+                break
+    return best and best[1:]
+
+
+def _by_name(value: Wanted, seen: Seen) -> Span | None:
+    """A file's bare name is its source in a listing of its folder, or in a person's words."""
+    name = file_name(value)
+    if not value.folder or len(name) < 4 or name not in seen.text:
+        return None
+    listed = find_word(value.folder, seen.asked)
+    named = seen.event.role == "user" and seen.event.kind == "message" and is_path(name)
+    return find_word(name, seen.text, rooted=True) if listed or named else None
+
+
+def _standing(seen: Seen, *, asked: bool, made: bool) -> Standing:
     event = seen.event
     if event.kind == "tool_result":
-        if _find(forms, seen.asked) is None:
+        if not asked:
             return Standing.ORIGIN
         return Standing.ECHO if event.error else Standing.CONFIRMATION
     if event.kind != "message" or event.role == "assistant":
-        return Standing.ECHO
+        return Standing.CREATION if made else Standing.ECHO
     return Standing.ORIGIN if event.role == "user" and not event.injected else Standing.INSTRUCTION
-
-
-def _find(forms: Sequence[str], payload: Payload) -> tuple[int, int] | None:
-    """The first span that holds the value as a word of its own, not as a part of a longer one."""
-    # Latin-1 gives each byte one character, so spans of that text are spans of the bytes.
-    text = payload if isinstance(payload, str) else payload.decode("latin-1")
-    for form in forms:
-        start = text.find(form)
-        while start >= 0:
-            end = start + len(form)
-            escaped = start > 1 and text[start - 2] == "\\"
-            if (escaped or not _joined(text, start)) and not _joined(text, end):
-                return start, end
-            start = text.find(form, start + 1)
-    return None
-
-
-def _joined(text: str, position: int) -> bool:
-    return position > 0 and bool(
-        _WORD_CHARACTER.match(text, position - 1) and _WORD_CHARACTER.match(text, position)
-    )
