@@ -98,11 +98,11 @@ class MemoryView:
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Subgraph:
         """What a state, a result or a call rests on, down to spans of raw output. At most `limit` nodes."""
-        return trace.walk(self._view, id, trace.GROUNDS, "out", depth=depth, limit=limit)
+        return trace.trace(self._view, id, depth=depth, limit=limit)
 
     def impact(self, id: str, *, depth: int | None = None, limit: int = 200) -> Subgraph:
-        """What rests on a state or an event. At most `limit` nodes."""
-        return trace.walk(self._view, id, trace.GROUNDS, "in", depth=depth, limit=limit)
+        """What rests on a state or an event, or on whatever mentions an entity. At most `limit` nodes."""
+        return trace.impact(self._view, id, depth=depth, limit=limit)
 
     def history(self, id: str) -> list[Any]:
         """The supersession chain through a state or a result, oldest first."""

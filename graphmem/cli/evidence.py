@@ -50,7 +50,9 @@ def _walk(name: str, help: str, nothing: str, *, inward: bool) -> click.Command:
 trace = _walk(
     "trace", "Show what a state or a call rests on.", "It rests on nothing else in the log.", inward=False
 )
-impact = _walk("impact", "Show what rests on a state or an event.", "Nothing rests on it.", inward=True)
+impact = _walk(
+    "impact", "Show what rests on a state, an event or an entity.", "Nothing rests on it.", inward=True
+)
 
 
 @click.command()

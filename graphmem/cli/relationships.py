@@ -13,12 +13,14 @@ from graphmem.cli.options import POSITIVE, event_filters, json_option, moment, r
 from graphmem.cli.output import console, counted, note, show, show_json, table, text
 from graphmem.cli.tree import VERBS
 from graphmem.evidence.diff import Diff
+from graphmem.evidence.path import Path
 from graphmem.evidence.period import Period
 from graphmem.evidence.timeline import Entry
 from graphmem.model.events import Event
 from graphmem.model.text import one_line, to_json
 from graphmem.reading import MemoryView
 
+_LONGEST_NAME = 32
 _DIFF_STYLES = {"-": "red", "+": "green", "@": "cyan"}
 
 
@@ -44,13 +46,19 @@ def timeline(memory: MemoryView, entity: str, as_json: bool, **arguments: Any) -
 
 
 def _timeline_row(entry: Entry, name: str) -> tuple[Text, Text, Text]:
-    how = text(f"{entry.by} {entry.relation}", "red" if entry.relation == "failed" else "")
+    how = text(f"{entry.relation} {'as' if entry.relation == 'concluded' else 'by'} {entry.by}")
     if entry.source:
-        how += text(
-            f", {'echoing' if entry.echo else 'from'} {entry.source}", "yellow" if entry.echo else "dim"
+        how += (
+            text(f", echoing {entry.source}", "yellow")
+            if entry.echo
+            else text(f", from {entry.source}", "dim")
         )
-    snippet = text(entry.snippet)
-    snippet.highlight_words([name], nodes.MATCH)
+    if entry.error:
+        how += Text(", failed", "red")
+    # A long path would fill every row with the one thing that the reader already knows.
+    short = name if len(name) <= _LONGEST_NAME else "…" + name[-_LONGEST_NAME:]
+    snippet = text(entry.snippet.replace(name, short))
+    snippet.highlight_words([short], nodes.MATCH)
     if entry.status != "current":
         snippet += Text.assemble(" [", nodes.status(entry.status, entry.superseded_by), "]")
     return text(entry.id, nodes.ID), how, snippet
@@ -89,19 +97,28 @@ def path(memory: MemoryView, a: str, b: str, limit: int, as_json: bool) -> None:
     if as_json:
         show_json(found)
     elif found:
-        by_id = {node.id: node for node in found.nodes}
-        show(nodes.headline(found.nodes[0]))
-        for edge, node in zip(found.edges, found.nodes[1:], strict=True):
-            step = text(f"  ↓ {VERBS[edge.type][edge.source == node.id]}", "dim")
-            if isinstance(target := by_id[edge.target], Event) and edge.start is not None:
-                step += text(f" {edge.argument} = " if edge.argument else " ", "dim")
-                step += nodes.quotation(memory, target, edge.start, edge.end)
-            show(step, nodes.headline(node))
+        show(*_path_lines(memory, found))
     else:
         hubs = f" Too common to pass through: {', '.join(found.hubs)}." if found.hubs else ""
         note(f"No path was found.{hubs}")
     if found.truncated:
         note(f"The search stopped at a bound, so there may be {'a better' if found else 'a'} path.", "yellow")
+
+
+def _path_lines(memory: MemoryView, found: Path) -> Iterator[Text]:
+    by_id = {node.id: node for node in found.nodes}
+    session = getattr(found.nodes[0], "session", None)
+    yield nodes.headline(found.nodes[0])
+    for edge, node in zip(found.edges, found.nodes[1:], strict=True):
+        step = text(f"  ↓ {VERBS[edge.type][edge.source == node.id]}", "dim")
+        if isinstance(target := by_id[edge.target], Event) and edge.start is not None:
+            step += text(f" {edge.argument} = " if edge.argument else " ", "dim")
+            step += nodes.quotation(memory, target, edge.start, edge.end)
+        if (here := getattr(node, "session", session)) != session:
+            session = here
+            step += text(f", in session {session}", "dim")
+        yield step
+        yield nodes.headline(node)
 
 
 @click.command()
@@ -135,7 +152,7 @@ def diff(memory: MemoryView, a: str, b: str | None, limit: int, as_json: bool) -
 
 def _period_lines(period: Period) -> Iterator[Text | Padding]:
     results = [
-        Text.assemble((f"{each.previous} → {each.id} ", nodes.ID), text(each.summary))
+        Text.assemble((f"{each.previous} → {each.id} ", nodes.ID), text(each.question))
         for each in period.results
     ]
     sections = {

@@ -33,7 +33,7 @@ def find_node(view: View, name: str) -> Node:
     """By its id, or else as an entity's name. A request has no edges, so its first event stands for it."""
     for node in view.nodes([_checked(name), entity_id(name)]).values():
         return view.event(event_id(node.seq)) if isinstance(node, Request) else node
-    raise _unknown(view, name, "nothing has the id or the name")
+    raise _unknown(view, name, "nothing has the id")
 
 
 def _checked(name: str) -> str:

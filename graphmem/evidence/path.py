@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import log2
 
 from graphmem.evidence.entities import HUB, find_node, is_entity, mentions, node_of, nodes_of
 from graphmem.evidence.subgraph import LINKS, Subgraph
@@ -48,7 +49,7 @@ def path(view: View, a: str, b: str, *, limit: int) -> Path:
 
 
 class _Search:
-    """An edge costs 1, either way. Passing through an entity costs as much as it has mentions.
+    """An edge costs 1, either way. One of an entity's n mentions costs log2(n).
 
     Until an entity is opened its edges cost 1, which is too little, so no path through it is trusted.
     """
@@ -111,7 +112,7 @@ class _Search:
                 if not 0 < len(edges) <= HUB:
                     self.cut.append(id)
             elif 0 < len(edges) <= HUB:
-                self._costs[id] = max(len(edges) / 2, 1)
+                self._costs[id] = log2(max(len(edges), 2))
                 self._add(edges)
             else:
                 (self.hubs if edges else self.cut).append(id)

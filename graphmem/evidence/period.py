@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from graphmem.evidence.subgraph import caption
 from graphmem.log.past import Moment, PastView
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.text import one_line, to_json
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -16,7 +16,8 @@ class ChangedResult:
     """The newest result at the end of the period."""
     previous: str
     """The one that stood at its start, or else the first within it."""
-    summary: str
+    question: str
+    """The tool and its arguments, in one line."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,7 +78,11 @@ def _changed_results(view: View, start: int, end: int) -> list[ChangedResult]:
     before = first | view.reader.newest(list(first), start)
     after = view.reader.newest(list(first), end)
     return [
-        ChangedResult(id=result.id, previous=before[topic].id, summary=caption(result))
+        ChangedResult(
+            id=result.id,
+            previous=before[topic].id,
+            question=one_line(f"{result.tool} {to_json(result.arguments)}"),
+        )
         for topic, result in sorted(after.items(), key=lambda item: item[1].seq)
         if result.sha256 != before[topic].sha256
     ]

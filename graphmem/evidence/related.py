@@ -12,7 +12,7 @@ from graphmem.model.ids import label_of, seq_of
 
 _MOST_EDGES = 10_000
 _COMPANIONS = 100
-_NAMED = 4
+_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,7 +50,7 @@ def related(view: View, id: str, *, limit: int) -> list[Related]:
             score=round(ties[id].score, 4),
             summary=caption(node),
             session=getattr(node, "session", None),
-            why=list(dict.fromkeys(ties[id].why)),
+            why=ties[id].why,
             shared=ties[id].shared,
         )
         for id, node in nodes_of(view, sorted(ties, key=rank)[:limit]).items()
@@ -66,18 +66,23 @@ def _of_node(view: View, root: str) -> dict[str, _Tie]:
         for other in {edge.source for edge in edges} - {root} if len(edges) <= HUB else ():
             weights[other] += 1 / max(len(edges) - 1, 1)
             ties[other].shared.append(node_of(entity).name)
+    arguments: dict[tuple[str, str], list[str]] = defaultdict(list)
     for edge in outgoing + view.edges([root], LINKS, "in", _MOST_EDGES):
         if edge.type != "MENTIONS":
-            tie = ties[edge.target if edge.source == root else edge.source]
-            tie.score = 1
-            argument = f" for {edge.argument}" if edge.argument else ""
-            tie.why.append(f"{edge.source} {verb(edge)} {edge.target}{argument}")
+            other = edge.target if edge.source == root else edge.source
+            arguments[other, f"{edge.source} {verb(edge)} {edge.target}"] += filter(None, [edge.argument])
+    for (other, relation), names in arguments.items():
+        ties[other].score = 1
+        ties[other].why.append(f"{relation} for {_few(sorted(set(names)))}" if names else relation)
     for other, weight in weights.items():
         tie = ties[other]
         tie.score += weight / (1 + weight)
-        more = f" and {len(tie.shared) - _NAMED} more" if len(tie.shared) > _NAMED else ""
-        tie.why.append(f"shares {', '.join(tie.shared[:_NAMED])}{more}")
+        tie.why.append(f"shares {_few(tie.shared)}")
     return ties
+
+
+def _few(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
 
 
 def _of_entity(view: View, root: Entity) -> dict[str, _Tie]:

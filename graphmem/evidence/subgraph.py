@@ -21,7 +21,8 @@ LINKS: tuple[EdgeType, ...] = tuple(type for type in EDGE_TYPES if type != "MENT
 
 _VERBS = {"DERIVED_FROM": "derives from", "RESULT_OF": "answers"}
 _NOT_XML = re.compile("[\ufffe\uffff]")
-_MERMAID_SYNTAX = re.compile(r"[^\w ,./@→…-]|(?<![^\W_])_|_(?![^\W_])")
+_MERMAID_SYNTAX = re.compile(r"[^\w ,./@→…-]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) ")
+"""Mermaid reads `direction TB` as a statement even inside quotes."""
 _MERMAID_WIDTH = 80
 _MERMAID_SHAPES = {"State": '("{}")', "Entity": '{{{{"{}"}}}}'}
 _MERMAID_STYLES = {"stale": "stroke:#d97706,stroke-width:3px", "superseded": "stroke-dasharray:5 5"}

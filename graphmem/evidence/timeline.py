@@ -18,7 +18,7 @@ from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, printable
 from graphmem.model.tool_rules import rule_for, thing_names
 
-Relation = Literal["said", "thought", "used", "read", "changed", "returned", "failed", "concluded"]
+Relation = Literal["said", "thought", "used", "read", "changed", "returned", "concluded"]
 
 _MARGIN = 50
 _MOST_MENTIONS = 100_000
@@ -44,6 +44,8 @@ class Entry:
     source: str | None = None
     echo: bool = False
     """Whether `source` is only the agent's own words."""
+    error: bool = False
+    """Whether this result, or this call's result, is an error."""
     status: str = "current"
     superseded_by: str | None = None
 
@@ -106,6 +108,7 @@ def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[Entry
             snippet=snippet(payload, *span) if span else event.preview,
             start=span[0] if span else None,
             end=span[1] if span else None,
+            error=answers.get(event.id, event).error,
             status="superseded" if event.id in successors else "current",
             superseded_by=successors.get(event.id),
         )
@@ -133,7 +136,7 @@ def _of_states(view: View, name: str, states: Sequence[StateNode]) -> Iterable[E
 
 def _relation(name: str, event: Event, result: Event | None, settings: Settings) -> Relation:
     if event.kind == "tool_result":
-        return "failed" if event.error else "returned"
+        return "returned"
     if event.kind != "tool_call":
         return "thought" if event.kind == "reasoning" else "said"
     rule = rule_for(event.tool or "", event.arguments, settings)

@@ -277,7 +277,7 @@ class Host:
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Any:
         limit = min(limit, self._most // _RECORD_BYTES)
-        return trace.walk(self._view, id, trace.GROUNDS, "out", depth=depth, limit=limit)
+        return trace.trace(self._view, id, depth=depth, limit=limit)
 
     def changes(self, field: str, **filters: Any) -> Iterator[Any]:
         return self._noted(changes(self._view, field, self._selection(filters)))

@@ -227,8 +227,7 @@ def test_threads_run_apart_and_leave_no_process(trip, monkeypatch):
 
 
 ARC = """
-steps = [e.fields for e in events() if "score" in e.fields]
-rises = [new["action"] for old, new in zip(steps, steps[1:]) if new["score"] > old["score"]]
+rises = [c.fields["action"] for c in changes("score") if c.after > c.before]
 old, new = [read(e).split("[settled]")[-1].split() for e in events(kind="tool_result", limit=4)[2:]]
 rises, [(y, x) for y in range(64) for x in range(64) if old[y][x] != new[y][x]]
 """
