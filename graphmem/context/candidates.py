@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from graphmem.context.lines import is_aside
 from graphmem.context.world import World
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import Node
-from graphmem.model.ids import label_of
+from graphmem.model.ids import event_id, label_of
 from graphmem.model.states import StateFilter, StateNode
 
 _STANDING = ("current", "stale")
@@ -16,6 +17,7 @@ _POINTED_TO = 4.0
 _RECENCY = 2.0
 _HALF_RECENT = 10
 _RELEVANCE = 8.0
+_IDLE = -2.0
 _STEPS = 40
 
 
@@ -82,9 +84,7 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
         ),
         stale=[node for node in ranked if isinstance(node, StateNode) and node.cause],
         index=[node for node in ranked if not (isinstance(node, StateNode) and node.cause)],
-        steps=[
-            event for event in recent if event.is_content and event.id not in active and event.id not in rest
-        ],
+        steps=[event for event in _steps(world, recent) if event.id not in active and event.id not in rest],
         exhaustive=max(sizes) < limit and len(recent) < _STEPS,
     )
 
@@ -94,6 +94,24 @@ def _latest_events(world: World) -> list[Event]:
         return []
     where = EventFilter(session=world.session, first=int(world.request.removeprefix("req")))
     return world.view.reader.events(world.view.bound(where), _STEPS, newest_first=True)
+
+
+def _steps(world: World, recent: Sequence[Event]) -> list[Event]:
+    """What was asked, however long ago, and then the newest steps. A plan that is repeated shows once."""
+    if world.request is None:
+        return []
+    first = event_id(int(world.request.removeprefix("req")))
+    opening = [event for event in recent if event.id == first] or world.view.events_by_id([first]).values()
+    steps: dict[str, Event] = {}
+    for event in (*opening, *recent):
+        if event.is_content and not is_aside(event):
+            steps.setdefault(event.sha256 if event.kind == "reasoning" else event.id, event)
+    return list(steps.values())
+
+
+def _is_idle(node: Node) -> bool:
+    """A command to the host that the agent never acted on, such as `/clear`."""
+    return isinstance(node, Request) and node.intent.startswith("/") and not node.outcome and not node.calls
 
 
 def rank(
@@ -112,6 +130,7 @@ def rank(
             _RECENCY * _HALF_RECENT / (_HALF_RECENT + age)
             + (_TYPE_WEIGHTS.get(node.type, 0) if isinstance(node, StateNode) else 0)
             + _SAME_SESSION * (node.session == session)
+            + _IDLE * _is_idle(node)
             + _POINTED_TO * (node.id in pointed_to)
             + _RELEVANCE * relevance.get(node.id, 0)
         )

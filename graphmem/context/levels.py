@@ -187,10 +187,13 @@ def _steps(view: View, request: Request, first: int) -> Part:
     if any(event.kind == "state_delta" for event in events):
         for state in view.states(StateFilter(request=request.id)):
             made.setdefault(state.step, []).append(state.id)
-    items = (
+    items = [
         f"{event.id} added state {lines.names(made[event.id])}" if event.id in made else lines.line(event)
         for event in events[:_LIST_ITEMS]
-    )
+        if not lines.is_aside(event)
+    ]
+    if asides := [event.id for event in events[:_LIST_ITEMS] if lines.is_aside(event)]:
+        items.append(f"the host's notes and blank reasoning: {lines.names(asides)}")
     return _listing(items, events[-1].seq if len(events) > _LIST_ITEMS else None)
 
 

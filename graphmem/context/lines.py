@@ -13,7 +13,8 @@ from graphmem.model.events import Event, Request
 from graphmem.model.graph import Node
 from graphmem.model.requests import describe
 from graphmem.model.states import RELATIONS, Quote, StateNode
-from graphmem.model.text import Payload, one_line, printable
+from graphmem.model.text import Payload, one_line, printable, to_json
+from graphmem.model.tool_rules import folder_of, rule_for, script_in
 
 MARGIN = "| "
 LINE_CHARS = 160
@@ -90,10 +91,36 @@ def event_title(event: Event) -> str:
 def event_line(event: Event) -> str:
     if event.forgotten:
         return f"{event.id} was forgotten"
+    if event.kind == "tool_call" and (subject := _subject(event)):
+        return f"{event.id} {one_line(f'{event.tool} {subject}', LINE_CHARS)}"
     if event.kind in ("tool_call", "tool_result"):
         return f"{event.id} {one_line(describe(event), LINE_CHARS)}"
     speaker = event.name or event.role if event.kind == "message" else None
+    if event.injected and speaker == "user":
+        speaker = "host"
     return f"{event.id} {one_line(speaker or event_title(event), 40)}: {one_line(event.preview, LINE_CHARS)}"
+
+
+def _subject(call: Event) -> str:
+    """A coding tool's command, or its file and then its other arguments. JSON would bury both."""
+    rule = rule_for(call.tool or "", call.arguments)
+    if script := script_in(call, rule):
+        return script
+    files = (thing for thing in (*rule.reads, *rule.changes) if thing.kind == "file" and not thing.pattern)
+    argument = next((name for thing in files for name in thing.arguments), None)
+    rest = dict(call.arguments) if isinstance(call.arguments, dict) else {}
+    if not isinstance(path := rest.pop(argument, None), str):
+        return ""
+    if folder := folder_of(call.arguments, call.fields):
+        path = path.removeprefix(f"{folder}/")
+    return f"{path} {to_json(rest)}" if rest else path
+
+
+def is_aside(event: Event) -> bool:
+    """Whether an event is the host's own note, or thinking that was withheld. Neither is a step."""
+    if event.kind == "reasoning":
+        return not event.preview and not event.forgotten
+    return event.kind == "message" and event.injected and event.role != "user"
 
 
 def request_line(request: Request) -> str:

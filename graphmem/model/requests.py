@@ -1,10 +1,16 @@
 """Grouping a session's events into requests, each with an intent and an outcome taken by rule."""
 
+import re
 from dataclasses import replace
 
 from graphmem.model.events import Event, Request
 from graphmem.model.ids import request_id
 from graphmem.model.text import one_line
+
+_FILLER = re.compile(r"^(?:(?:Perfect|Excellent|Great|Awesome|Good)! )+")
+_MARKUP = re.compile(r"^(?:</?[a-z]+(?:[_-][a-z]+)+> |#+ |```\w* )+|(?<= )##+ |(?<= )\\ ")
+_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*")
+_ROW = re.compile(r"(?=\S{24})\S*(\S)\1{4}\S*")
 
 
 def advance(request: Request | None, event: Event) -> Request | None:
@@ -13,7 +19,7 @@ def advance(request: Request | None, event: Event) -> Request | None:
     # Work that nobody asked for, as in a game's log, is a request too. A system prompt or a greeting is not.
     unasked = request is None and event.kind not in ("message", "setting")
     if by_a_person or unasked:
-        intent = "" if event.kind == "state_delta" else describe(event)
+        intent = "" if event.kind == "state_delta" else _gist(event)
         request = Request(
             id=request_id(event.seq), session=event.session, seq=event.seq, last_seq=0, intent=intent
         )
@@ -21,7 +27,7 @@ def advance(request: Request | None, event: Event) -> Request | None:
         return None
     request = replace(request, last_seq=event.seq, calls=request.calls + (event.kind == "tool_call"))
     if event.is_content and event.preview and (event.kind == "tool_result" or _is_reply(event)):
-        request.outcome = describe(event)
+        request.outcome = _gist(event)
     return request
 
 
@@ -29,10 +35,28 @@ def _is_reply(event: Event) -> bool:
     return event.kind == "message" and event.role == "assistant"
 
 
+def _gist(event: Event) -> str:
+    """A message without what takes a line's room and says nothing."""
+    if event.kind != "message":
+        return describe(event)
+    text = _FILLER.sub("", event.preview) if _is_reply(event) else event.preview
+    return _BOLD.sub(r"\1", _MARKUP.sub("", text)) or event.preview
+
+
 def describe(event: Event) -> str:
     """An event in one line."""
     if event.kind == "tool_call":
         return one_line(f"{event.tool} {event.preview}")
     if event.kind == "tool_result":
-        return one_line(f"{event.tool or 'a tool'} {'failed:' if event.error else '→'} {event.preview}")
+        return one_line(f"{event.tool or 'a tool'} {'failed:' if event.error else '→'} {_shown(event)}")
     return event.preview
+
+
+def _shown(result: Event) -> str:
+    """The start of a picture in characters, such as a game's board, says less than the numbers with it."""
+    words, rows = _ROW.subn("", result.preview)
+    if rows and len(words.split()) <= 3:
+        numbers = [f"{name} {value}" for name, value in result.fields.items() if type(value) in (int, float)]
+        if numbers:
+            return f"{', '.join(sorted(numbers))} ({result.size:,} bytes)"
+    return result.preview

@@ -2,12 +2,20 @@
 
 import json
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from graphmem.model.patterns import compile_pattern
 from graphmem.model.states import Model
+
+
+def _compiled(pattern: str) -> str:
+    compile_pattern(pattern)
+    return pattern
+
+
+_Pattern = Annotated[str, AfterValidator(_compiled)]
 
 
 class Thing(Model):
@@ -20,15 +28,10 @@ class Thing(Model):
     """Tools that speak of the same thing give it the same kind. A `file` is compared as a path."""
     arguments: list[str] = Field(default=[])
     """The arguments that together name it. None are needed if there is only one, such as a cart."""
-    pattern: str | None = None
+    pattern: _Pattern | None = None
     """Finds the names inside the arguments, as its first group. Free-text arguments are searched whole."""
-
-    @field_validator("pattern")
-    @classmethod
-    def _compiles(cls, value: str | None) -> str | None:
-        if value is not None:
-            compile_pattern(value)
-        return value
+    in_output: bool = False
+    """The name is in the result's preview, not in the arguments."""
 
 
 class ToolRule(Model):
@@ -37,15 +40,21 @@ class ToolRule(Model):
     tool: str
     """The tool's name, or a glob such as `ACTION*`."""
     when: dict[str, str] = Field(default={})
-    """The rule fits only calls whose arguments have these values."""
+    """The rule fits only calls whose arguments have these values, which may be globs."""
     named_by: list[str] | None = None
     """Calls that agree in these arguments ask the same question. By default they must agree in all."""
+    scope: Literal["world", "folder", "session"] = "world"
+    """Where a question is the same one. With `session`, the things are the session's own too."""
+    shell: str | None = None
+    """The argument that holds a shell command, which then names the question and the files."""
     reads: list[Thing] = Field(default=[])
     changes: list[Thing] = Field(default=[])
     action: bool = False
     """Its results supersede nothing, as with a move in a game."""
     errors_are_results: bool = False
     """A failure is an answer, as with a test run."""
+    no_answer: _Pattern | None = None
+    """A result whose preview has this pattern says nothing of the world, as when a call was refused."""
 
     @field_validator("reads", "changes", mode="before")
     @classmethod
@@ -60,15 +69,8 @@ class Settings(Model):
 
     tool_rules: list[ToolRule] = Field(default=[])
     """Tried before the built-in rules for coding agents."""
-    entity_patterns: list[str] = Field(default=[])
+    entity_patterns: list[_Pattern] = Field(default=[])
     """Regular expressions for identifiers that the built-in rule misses."""
-
-    @field_validator("entity_patterns")
-    @classmethod
-    def _compile(cls, value: list[str]) -> list[str]:
-        for pattern in value:
-            compile_pattern(pattern)
-        return value
 
 
 @lru_cache(maxsize=64)

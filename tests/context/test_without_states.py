@@ -1,0 +1,44 @@
+def test_an_intent_and_an_outcome_lose_markup_and_openers(memory):
+    session = memory.session("s")
+    session.message("user", "<pr_description>\nFix 2**3 in `a**b`")
+    session.message("assistant", "Perfect! ## Summary\n**Fixed** it")
+    [request] = memory.requests()
+    assert (request.intent, request.outcome) == ("Fix 2**3 in `a**b`", "Summary Fixed it")
+
+
+def test_a_board_reads_as_its_numbers(memory):
+    memory.session("s").tool("ACTION1", {}, ("f" * 64 + "\n") * 64, fields={"score": 2, "level": 3})
+    assert memory.requests()[0].outcome == "ACTION1 → level 3, score 2 (4,160 bytes)"
+
+
+def test_what_was_asked_stays_in_the_context_of_a_long_request(memory):
+    session = memory.session("s")
+    session.message("user", "Mend the parser")
+    for number in range(25):
+        session.tool("Bash", {"command": f"make test{number}", "description": "Run it"}, "ok")
+    text = session.context(budget=200).text
+    assert "user: Mend the parser" in text
+    assert "Bash make test24" in text
+
+
+def test_the_hosts_notes_are_no_steps_but_stay_within_reach(memory):
+    session = memory.session("s")
+    asked = session.message("user", "Mend the parser")
+    note = session.message("system", "Tools were added", injected=True)
+    session.message("user", "A task ended", injected=True)
+    session.result(session.call("Read", {"file_path": "/r/a.py"}, fields={"cwd": "/r"}), "x = 1")
+    context = session.context()
+    assert note.id not in context.ids
+    assert "host: A task ended" in context.text
+    assert "Read a.py\n" in context.text
+    assert f"blank reasoning: {note.id}" in session.disclose(asked.request).text
+
+
+def test_a_command_to_the_host_is_the_first_request_to_be_left_out(memory):
+    session = memory.session("s")
+    work = session.message("user", "Mend it")
+    idle = session.message("user", "/model " + "x" * 100)
+    session.message("user", "Go on")
+    contexts = [session.context(budget=budget) for budget in range(80, 260, 10)]
+    assert all(work.request in each.ids for each in contexts if idle.request in each.ids)
+    assert any(work.request in each.ids and idle.request in each.left_out for each in contexts)
