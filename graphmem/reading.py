@@ -1,6 +1,6 @@
 """The questions that a memory answers, now or as of any step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, Unpack
 
@@ -22,8 +22,10 @@ from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
 from graphmem.model.text import Payload
 from graphmem.search.grep import Matches, grep
+from graphmem.search.query import Query
 from graphmem.search.ranking import Hits, search
 from graphmem.search.sandbox import PythonResult, run_python
+from graphmem.search.scope import scope_of
 
 
 class MemoryView:
@@ -168,13 +170,19 @@ class MemoryView:
         *,
         type: Names | None = None,
         status: Names | None = None,
+        pattern: str | None = None,
+        ids: Names | None = None,
+        weights: Mapping[str, float] | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
-        """The states and events that best match the query, best first."""
-        selection = Selection.of(filters)
-        return search(
-            self._view, query, limit, selection, names("type", type), names("status", status, STATUSES)
-        )
+        """The states and events that best answer the query, best first.
+
+        Besides the filters, `pattern` keeps the nodes whose text has an RE2 match, and `ids` keeps those
+        named, as by a Cypher query. `weights` changes what the signals in `Hit.why` are worth.
+        """
+        view = self._view
+        scope = scope_of(view, Selection.of(filters), type=type, status=status, pattern=pattern, ids=ids)
+        return search(view, Query(query), limit, scope, weights=weights)
 
     def changes(self, field: str, **filters: Unpack[Filters]) -> list[Change]:
         """The events at which one of their `fields` took a new value within its session, in log order."""

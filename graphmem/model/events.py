@@ -1,6 +1,6 @@
 """The log: events, and the requests and sessions that group them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cmp_to_key
@@ -150,7 +150,7 @@ class SessionInfo:
 class EventFilter:
     """Which events to read. Every condition that is given must hold, and bounds are inclusive."""
 
-    seqs: Sequence[int] | None = None
+    seqs: Collection[int] | None = None
     session: str | None = None
     kinds: Sequence[str] | None = None
     tools: Sequence[str] | None = None
@@ -160,3 +160,13 @@ class EventFilter:
     since: datetime | None = None
     """Compared with `Event.time`, as is `until`."""
     until: datetime | None = None
+
+    def admits(self, event: Event) -> bool:
+        among = ((self.seqs, event.seq), (self.kinds, event.kind), (self.tools, event.tool))
+        return (
+            all(allowed is None or value in allowed for allowed, value in among)
+            and self.session in (None, event.session)
+            and self.role in (None, event.role)
+            and self.first <= event.seq <= (event.seq if self.last is None else self.last)
+            and (self.since or event.time) <= event.time <= (self.until or event.time)
+        )

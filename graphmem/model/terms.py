@@ -1,5 +1,6 @@
 """Text to search terms. It is done here, not by each store's engine, so that both index the same words."""
 
+import math
 import re
 import string
 import threading
@@ -11,7 +12,8 @@ import Stemmer
 
 from graphmem.model.text import Payload, encode
 
-_PASSAGE_LENGTH = 2_000
+PASSAGE_LENGTH = 1_000
+"""In characters: about as much as a small embedding model reads."""
 _LONGEST_TERM = 64
 _CACHED_WORDS = 200_000
 
@@ -77,10 +79,15 @@ def passages(payload: Payload) -> Iterator[Passage]:
     text = payload if isinstance(payload, str) else payload.decode("latin-1")
     start = 0
     while start < len(text):
-        end = start + _PASSAGE_LENGTH
+        end = start + PASSAGE_LENGTH
         if end < len(text):
-            breaks = (text.rfind(mark, start + _PASSAGE_LENGTH // 2, end) for mark in ("\n", ". ", " ", ","))
+            breaks = (text.rfind(mark, start + PASSAGE_LENGTH // 2, end) for mark in ("\n", ". ", " ", ","))
             end = next((position + 1 for position in breaks if position >= 0), end)
         if found := terms(payload[start:end]):
             yield Passage(start, min(end, len(text)), found)
         start = end
+
+
+def rarity(holders: int, total: int) -> float:
+    """What a term is worth when `holders` of `total` passages have it: BM25's inverse document frequency."""
+    return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))

@@ -40,7 +40,7 @@ class Query:
         self.text = text.strip()
         every = list(dict.fromkeys(terms(text).split()))
         self.terms = ([term for term in every if term not in _STOP_WORDS] or every)[:_MOST_TERMS]
-        self._wanted = frozenset(self.terms)
+        self.wanted = frozenset(self.terms)
         # A word of the query must not be the middle of a longer one; an escaped newline ends a word too.
         left = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if self.text[:1].isalnum() else ""
         right = "(?![A-Za-z0-9])" if self.text[-1:].isalnum() else ""
@@ -53,9 +53,14 @@ class Query:
         shouted = self.text.isupper() and terms(self.text) in _STOP_WORDS
         return len(self.text.split()) == 1 and (shouted or not self.text.isalnum())
 
+    @property
+    def is_lookup(self) -> bool:
+        """Whether only the nodes that match are wanted. The answer to a question may have none of its words."""
+        return len(self.terms) < 2 or (len(self.text.split()) == 1 and not self.text.endswith(("?", "？")))
+
     def coverage(self, text: Payload) -> float:
         """The share of the query's terms that a text has."""
-        return len(self._wanted.intersection(terms(text).split())) / max(len(self._wanted), 1)
+        return len(self.wanted.intersection(terms(text).split())) / max(len(self.wanted), 1)
 
     def exact(self, text: Payload) -> Place | None:
         indexable = _indexable(text)
@@ -69,7 +74,7 @@ class Query:
         return [
             (*word.span(1), shared)
             for word in _WORD.finditer(_indexable(text))
-            if (shared := self._wanted.intersection(terms(word[1]).split()))
+            if (shared := self.wanted.intersection(terms(word[1]).split()))
         ]
 
     def place(self, text: Payload) -> Place:

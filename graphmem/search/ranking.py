@@ -1,19 +1,29 @@
 """Search: states and events in one list, best first."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from heapq import nlargest
 
-from graphmem.log.selection import Selection
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event
-from graphmem.model.states import StateFilter, StateNode, Status
-from graphmem.search.keywords import Candidate, event_candidates, state_candidates
+from graphmem.model.ids import event_id
+from graphmem.model.states import StateNode, Status
+from graphmem.model.text import as_text
+from graphmem.search.candidates import Gatherer, Meaning
+from graphmem.search.pool import Candidate
 from graphmem.search.query import Query, snippet
+from graphmem.search.scope import Scope
+from graphmem.search.signals import WEIGHTS, Signals, Values
 
-_FEWEST_CANDIDATES = 50
+Rerank = Callable[[str, Sequence[str]], Sequence[float]]
+
 _MOST_HITS = 100_000
-_SUPERSEDED_WEIGHT = 0.8
+_FEWEST_MATCHES = 60
+_SEEDS = 20
+_RERANKED = 40
+_SUPERSEDED_LOSS = 0.2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,91 +42,125 @@ class Hit:
     kind: str
     """`state`, or the kind of event."""
     session: str
+    why: dict[str, float] = field(repr=False)
+    """What each signal added to the score, largest first."""
 
 
 class Hits(list[Hit]):
     """Hits, best first."""
 
+    backlog: int = 0
+    """How many texts were matched by keyword alone, because `Memory.index` has yet to embed them."""
+
+
+@dataclass(slots=True)
+class _Entry:
+    candidate: Candidate
+    why: dict[str, float]
+    successor: str | None = None
+
+    @property
+    def score(self) -> float:
+        return sum(self.why.values())
+
+    def order(self) -> tuple[float, bool, int]:
+        node = self.candidate.node
+        return -self.score, isinstance(node, Event), -node.seq
+
 
 def search(
     view: View,
-    text: str,
+    query: Query,
     limit: int,
-    selection: Selection,
-    types: Sequence[str] | None = None,
-    statuses: Sequence[str] | None = None,
+    scope: Scope,
+    *,
+    meaning: Meaning | None = None,
+    rerank: Rerank | None = None,
+    weights: Mapping[str, float] | None = None,
 ) -> Hits:
     if not isinstance(limit, int) or not 0 <= limit <= _MOST_HITS:
         raise InputError(f"limit must be a whole number from 0 to {_MOST_HITS:,}, not {limit!r}")
-    query = Query(text)
+    weights = _checked(weights or {})
     if not query.text or not limit:
         return Hits()
-    where = selection.where
-    asks_states = types is not None or statuses is not None
-    asks_events = bool(selection.fields) or any(
-        each is not None for each in (where.kinds, where.tools, where.role)
+    gatherer = Gatherer(view, query, scope, meaning)
+    gatherer.add_matches(max(_FEWEST_MATCHES, 2 * limit))
+    candidates = gatherer.pool.candidates
+    signals = Signals(query, gatherer.pool, weights, _today(view))
+    if not query.is_lookup:
+        matches = signals.matches()
+        seeds = [candidates[id] for id in nlargest(_SEEDS, matches, key=matches.__getitem__)]
+        gatherer.add_surroundings(seeds, signals.entities(matches))
+    entries = _weighed(
+        [each for each in candidates.values() if scope.admits(each.node)], signals.all(), weights
     )
-    count = max(_FEWEST_CANDIDATES, 2 * limit)
-    found: list[Candidate] = []
-    if asks_states or not asks_events:
-        states = StateFilter(session=where.session, types=types, statuses=statuses)
-        found += _rescored(state_candidates(view, query, states, selection, count), query)
-    if asks_events or not asks_states:
-        found += _rescored(event_candidates(view, query, selection, count), query)
-    successors = _successors(view, found)
-    _demote_superseded(found, successors)
-    found.sort(key=lambda each: (-each.score, isinstance(each.node, Event), -each.node.seq))
-    return Hits(_hit(each, query, successors.get(each.node.id)) for each in found[:limit])
+    if rerank and weights["reranker"]:
+        _rerank(sorted(entries, key=_Entry.order)[:_RERANKED], query, rerank, weights["reranker"])
+    _demote_superseded(view, entries)
+    return Hits(_hit(entry, query) for entry in sorted(entries, key=_Entry.order)[:limit])
 
 
-def _rescored(found: list[Candidate], query: Query) -> list[Candidate]:
-    """Put one index's scores on the common scale, and add the boost for the query's exact text.
-
-    Two indexes' scores do not compare, so each one's best is worth the share of the query that it covers.
-    """
-    if found:
-        best = max(found, key=lambda each: each.score)
-        scale = query.coverage(best.text) / best.score if best.score > 0 else 0
-        for each in found:
-            exact = query.exact(each.text)
-            each.score = each.score * scale + (exact.exactness if exact else 0)
-            if exact and exact.exactness == 1 and query.is_symbolic:
-                each.score += 1
-    return found
+def _checked(given: Mapping[str, float]) -> dict[str, float]:
+    for name, weight in given.items():
+        if name not in WEIGHTS:
+            raise InputError(f"{name!r} is not a signal; choose from {', '.join(WEIGHTS)}")
+        if not isinstance(weight, int | float) or not 0 <= weight <= 1_000:
+            raise InputError(f"the weight of {name} must be a number from 0 to 1,000, not {weight!r}")
+    return WEIGHTS | dict(given)
 
 
-def _successors(view: View, found: list[Candidate]) -> dict[str, str]:
-    nodes = [each.node for each in found]
-    results = [node.id for node in nodes if isinstance(node, Event) and node.kind == "tool_result"]
-    edges = view.edges(results, ["SUPERSEDES"], "in", 4 * len(results))
-    return {edge.target: edge.source for edge in edges} | {
-        node.id: node.superseded_by for node in nodes if isinstance(node, StateNode) and node.superseded_by
-    }
+def _today(view: View) -> date:
+    return (view.event(event_id(view.last)).recorded_at if view.last else datetime.now(UTC)).date()
 
 
-def _demote_superseded(found: list[Candidate], successors: dict[str, str]) -> None:
-    """What was superseded counts for less, and a state never outranks the one that replaced it."""
-    scores = {each.node.id: each.score for each in found}
-    for each in sorted(found, key=lambda each: (-each.node.seq, each.node.id in successors)):
-        if successor := successors.get(each.node.id):
-            each.score *= _SUPERSEDED_WEIGHT
-            if isinstance(each.node, StateNode) and successor in scores:
-                each.score = min(each.score, 0.99 * scores[successor])
-            scores[each.node.id] = each.score
+def _weighed(
+    candidates: Sequence[Candidate], signals: Mapping[str, Values], weights: Mapping[str, float]
+) -> list[_Entry]:
+    entries = {each.node.id: _Entry(each, {}) for each in candidates}
+    for name, values in signals.items():
+        for id, value in values.items():
+            if id in entries and (points := weights[name] * value):
+                entries[id].why[name] = points
+    return list(entries.values())
 
 
-def _hit(candidate: Candidate, query: Query, successor: str | None) -> Hit:
-    node, offset = candidate.node, candidate.offset
-    place = query.place(candidate.text)
-    line = snippet(candidate.text, place.start)
+def _rerank(entries: Sequence[_Entry], query: Query, rerank: Rerank, weight: float) -> None:
+    """Models differ in the range of their scores, so the worst adds nothing and the best adds `weight`."""
+    scores = rerank(query.text, [as_text(each.candidate.text) for each in entries]) if entries else []
+    worst, best = min(scores, default=0), max(scores, default=0)
+    for entry, score in zip(entries, scores, strict=True):
+        if score > worst:
+            entry.why["reranker"] = weight * (score - worst) / (best - worst)
+
+
+def _demote_superseded(view: View, entries: Sequence[_Entry]) -> None:
+    """What was superseded counts for less, and a state never outranks one that replaced it."""
+    by_id = {entry.candidate.node.id: entry for entry in entries}
+    nodes = [entry.candidate.node for entry in entries]
+    results = [node.id for node in nodes if isinstance(node, Event) and node.topic]
+    successors = {e.target: e.source for e in view.edges(results, ["SUPERSEDES"], "in", 4 * len(results))}
+    successors |= {n.id: n.superseded_by for n in nodes if isinstance(n, StateNode) and n.superseded_by}
+    for id in sorted(successors, key=lambda each: -by_id[each].candidate.node.seq):
+        entry, successor = by_id[id], by_id.get(successors[id])
+        kept = entry.score * (1 - _SUPERSEDED_LOSS)
+        if successor and isinstance(entry.candidate.node, StateNode):
+            kept = min(kept, 0.99 * successor.score)
+        entry.successor, entry.why["superseded"] = successors[id], kept - entry.score
+
+
+def _hit(entry: _Entry, query: Query) -> Hit:
+    node, text, offset = entry.candidate.node, entry.candidate.text, entry.candidate.offset
+    place = query.place(text)
+    line = snippet(text, place.start)
     return Hit(
         id=node.id,
-        score=candidate.score,
+        score=entry.score,
         snippet="…" + line.removeprefix("…") if offset else line,
         start=offset + place.start,
-        end=offset + place.end,
-        status=node.status if isinstance(node, StateNode) else "superseded" if successor else "current",
-        superseded_by=successor,
+        end=offset + (place.end or len(text)),
+        status=node.status if isinstance(node, StateNode) else "superseded" if entry.successor else "current",
+        superseded_by=entry.successor,
         kind="state" if isinstance(node, StateNode) else node.kind,
         session=node.session,
+        why=dict(sorted(entry.why.items(), key=lambda each: -each[1])),
     )

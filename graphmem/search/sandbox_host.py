@@ -20,7 +20,9 @@ from graphmem.model.events import Event
 from graphmem.model.ids import event_id, label_of, seq_of
 from graphmem.model.states import STATUSES, StateFilter
 from graphmem.search.grep import grep
+from graphmem.search.query import Query
 from graphmem.search.ranking import search
+from graphmem.search.scope import scope_of
 
 # The sandbox can neither subclass dict nor define __getattr__, so a record holds each value both ways.
 PRELUDE = """
@@ -272,8 +274,8 @@ class Host:
         status: Names | None = None,
         **filters: Any,
     ) -> Iterator[Any]:
-        types, statuses = names("type", type), names("status", status, STATUSES)
-        return self._noted(search(self._view, query, limit, self._selection(filters), types, statuses))
+        scope = scope_of(self._view, self._selection(filters), type=type, status=status)
+        return self._noted(search(self._view, Query(query), limit, scope))
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Any:
         limit = min(limit, self._most // _RECORD_BYTES)

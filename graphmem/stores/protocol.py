@@ -39,12 +39,22 @@ class Survey(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """A keyword match in an event's passage, or in a state. A higher score is a better match."""
+    """A match in an event's passage, or in a state. A higher score is a better match."""
 
     id: str
     score: float
     start: int = 0
     end: int = 0
+
+
+class Matched(NamedTuple):
+    """What the keyword index knows of some terms. Its counts may stop at a few thousand."""
+
+    passages: list[Scored]
+    frequencies: dict[str, int]
+    """How many of the namespace's passages have each term."""
+    total: int
+    """How many passages the namespace has."""
 
 
 @dataclass(slots=True)
@@ -122,7 +132,13 @@ class Reader(Protocol):
     def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
         """Every result that touched each thing, in log order."""
 
-    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> list[Scored]:
+    def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
+        """For each event, the `seq`s of it and of up to `distance` events on either side in its session.
+
+        Deltas and recalled events are passed over. Each list is in log order.
+        """
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
         """The best passages with any of the terms, each as part of the newest fitting event that has it."""
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]: ...

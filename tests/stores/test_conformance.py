@@ -58,7 +58,11 @@ def test_an_unwritten_namespace_is_empty_and_reading_does_not_create_it(opened, 
     assert reader.head() == Head()
     assert reader.events(EventFilter(), 9) == reader.states(StateFilter()) == []
     assert reader.sessions() == reader.requests(9) == reader.edges(["e1"], EDGE_TYPES, "out", 9) == []
-    assert reader.match_events(["a"], EventFilter(), 9) == reader.match_states(["a"], StateFilter(), 9) == []
+    assert (
+        reader.match_events(["a"], EventFilter(), 9).passages
+        == reader.match_states(["a"], StateFilter(), 9)
+        == []
+    )
     assert namespace not in opened.namespaces()
 
 
@@ -122,8 +126,8 @@ def test_results_are_found_by_topic_and_thing_now_and_in_the_past(reader, memory
 
 def test_keyword_matches_are_ranked_and_filtered(reader):
     query = terms("walrus unicorn").split()
-    assert ids(reader.match_events(query, EventFilter(), 9)) == ["e3", "e5"]
-    assert ids(reader.match_events(query, EventFilter(session="two"), 1)) == ["e5"]
+    assert ids(reader.match_events(query, EventFilter(), 9).passages) == ["e3", "e5"]
+    assert ids(reader.match_events(query, EventFilter(session="two"), 1).passages) == ["e5"]
     assert ids(reader.match_states(query, StateFilter(), 9)) == ["b"]
     assert reader.match_states(query, StateFilter(statuses=["current"]), 9) == []
 

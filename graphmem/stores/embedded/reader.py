@@ -1,5 +1,6 @@
 """Reading one namespace from SQLite."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -10,10 +11,9 @@ from graphmem.model.graph import Edge, EdgeType
 from graphmem.model.ids import ENTITY_PREFIX, event_id, label_of, seq_of
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.stores import properties
-from graphmem.stores.embedded import rows
+from graphmem.stores.embedded import keywords, rows
 from graphmem.stores.embedded.rows import EVENT_COLUMNS, STATE_COLUMNS, conditions, listed
-from graphmem.stores.embedded.schema import PASSAGE_BITS
-from graphmem.stores.protocol import Direction, Head, Scored
+from graphmem.stores.protocol import Direction, Head, Matched, Scored
 
 _NO_BOUND = 2**63 - 1
 _PARAMETERS = 500
@@ -190,31 +190,25 @@ class EmbeddedReader:
             found.setdefault(row[0], []).append(rows.event_from(row[1:]))
         return found
 
-    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> list[Scored]:
-        sql, parameters = conditions(where)
+    def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
+        side = """(
+            SELECT json_group_array(seq) FROM (
+                SELECT seq FROM events INDEXED BY events_by_session
+                WHERE ns = :ns AND session = e.session AND kind != 'state_delta' AND NOT recalled AND {}
+                LIMIT :distance
+            ))"""
         query = f"""
-            SELECT (
-                SELECT e.seq FROM events e INDEXED BY events_by_payload
-                WHERE e.ns = :ns AND e.sha256 = p.sha256 AND NOT e.recalled {sql} ORDER BY e.seq DESC LIMIT 1
-            ) AS event, m.score, p.start, p."end"
-            FROM (
-                SELECT rowid, -bm25(passage_terms) AS score FROM passage_terms
-                WHERE passage_terms MATCH :terms
-                    AND rowid >= :ns << {PASSAGE_BITS} AND rowid < (:ns + 1) << {PASSAGE_BITS}
-                ORDER BY score DESC, rowid DESC LIMIT -1
-            ) m CROSS JOIN passages p ON p.passage = m.rowid
-            WHERE event IS NOT NULL LIMIT :limit"""
-        found = self._all(query, terms=_any_of(terms), limit=limit, **parameters)
-        return [Scored(event_id(seq), score, start, end) for seq, score, start, end in found]
+            SELECT e.seq, {side.format("seq < e.seq ORDER BY seq DESC")},
+                {side.format("seq > e.seq AND seq <= :last ORDER BY seq")}
+            FROM json_each(:seqs) j CROSS JOIN events e WHERE e.ns = :ns AND e.seq = j.value"""
+        found = self._all(query, seqs=listed([e.seq for e in events]), distance=distance, last=_bound(last))
+        return [sorted([seq, *json.loads(before), *json.loads(after)]) for seq, before, after in found]
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
+        return keywords.match_events(self._all, terms, where, limit)
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
-        sql, parameters = conditions(where)
-        query = f"""
-            SELECT s.id, -bm25(state_terms) AS score
-            FROM state_terms CROSS JOIN states s ON s.number = state_terms.rowid
-            WHERE state_terms MATCH :terms AND s.ns = :ns {sql}
-            ORDER BY score DESC, s.seq DESC LIMIT :limit"""
-        return [Scored(*row) for row in self._all(query, terms=_any_of(terms), limit=limit, **parameters)]
+        return keywords.match_states(self._all, terms, where, limit)
 
 
 def _bound(last: int | None) -> int:
@@ -232,8 +226,3 @@ def _state_index(where: StateFilter) -> str:
         if where.statuses is not None and "current" not in where.statuses
         else ""
     )
-
-
-def _any_of(terms: Sequence[str]) -> str:
-    """Terms hold no quotes, and a quoted one is never query syntax."""
-    return " OR ".join(f'"{term}"' for term in terms)

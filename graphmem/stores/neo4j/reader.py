@@ -13,12 +13,14 @@ from graphmem.model.text import fingerprint
 from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query
 from graphmem.stores.properties import event_from, filter_parameters, parameter, state_from
-from graphmem.stores.protocol import Direction, Head, Scored
+from graphmem.stores.protocol import Direction, Head, Matched, Scored
 
 Run = Callable[[str, dict[str, Any]], list[Record]]
 
 _NO_BOUND = 2**62
 _NO_LIMIT = 2**31 - 3
+# Lucene knows how many passages have a term, but Cypher can only count them one by one.
+_MOST_COUNTED = 2_000
 
 
 class Neo4jReader:
@@ -124,11 +126,21 @@ class Neo4jReader:
             found.setdefault(row["thing"], []).append(event_from(row["event"]))
         return found
 
-    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> list[Scored]:
-        found = self._all(
-            query("match_events"), terms=self._any_of(terms), limit=_limit(limit), **_event_parameters(where)
+    def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
+        places = [[event.session, event.seq] for event in events]
+        found = self._all(query("around"), places=places, distance=distance, last=_bound(last))
+        return [sorted(row["seqs"]) for row in found]
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
+        [(passages, (total, *counts))] = self._all(
+            query("match_events"),
+            terms=self._any_of(terms),
+            counted=[f'scope:"{self._scope}"', *(self._any_of([term]) for term in terms)],
+            most=_MOST_COUNTED,
+            limit=_limit(limit),
+            **_event_parameters(where),
         )
-        return [Scored(*row) for row in found]
+        return Matched([Scored(*row) for row in passages], dict(zip(terms, counts, strict=True)), total)
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
         found = self._all(

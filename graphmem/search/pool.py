@@ -1,0 +1,39 @@
+"""The plain data that ranking works on."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from graphmem.model.events import Event
+from graphmem.model.states import StateNode
+from graphmem.model.terms import terms
+from graphmem.model.text import Payload
+
+
+@dataclass
+class Candidate:
+    """A node, with the part of its text that bears most on the query."""
+
+    node: Event | StateNode
+    text: Payload
+    offset: int = 0
+    """Where `text` begins in the node's whole text."""
+    similarity: float | None = None
+    """The cosine of its embedding and the query's, if it has one."""
+
+    @cached_property
+    def terms(self) -> Counter[str]:
+        return Counter(terms(self.text).split())
+
+
+@dataclass(slots=True)
+class Pool:
+    """Candidates, and how they are related. Some are only context for others, and do not pass the filters."""
+
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+    rarities: dict[str, float] = field(default_factory=dict)
+    """What each term of the query is worth."""
+    previous: dict[str, str] = field(default_factory=dict)
+    """The event before each event in its session, where it is known."""
+    links: list[tuple[str, str]] = field(default_factory=list)
+    """States, each with what it cites, derives from or supports."""

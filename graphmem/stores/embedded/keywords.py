@@ -1,0 +1,90 @@
+"""Keyword matches from FTS5.
+
+FTS5 scores every row that has any of the terms, at some microseconds each, but it can list them thirty
+times faster. So when there are many, the lists are added up here: a passage is worth the rarity of the
+terms that it has, and the newer of two equals comes first.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from graphmem.model.events import EventFilter
+from graphmem.model.ids import event_id
+from graphmem.model.states import StateFilter
+from graphmem.model.terms import rarity
+from graphmem.stores.embedded.rows import conditions
+from graphmem.stores.embedded.schema import PASSAGE_BITS
+from graphmem.stores.protocol import Matched, Scored
+
+Run = Callable[..., list[Any]]
+Ranked = list[tuple[int, float]]
+
+_MOST_SCORED = 3_000
+_FIRST = f"(:ns << {PASSAGE_BITS})"
+_IN_NAMESPACE = f"rowid >= {_FIRST} AND rowid < (:ns + 1) << {PASSAGE_BITS}"
+
+
+def match_events(run: Run, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
+    [(total,)] = run(f"SELECT coalesce(max(rowid) - {_FIRST}, 0) FROM passages WHERE {_IN_NAMESPACE}")
+    holders = f"""SELECT count(*), group_concat(rowid - {_FIRST}) FROM passage_terms
+        WHERE passage_terms MATCH :terms AND {_IN_NAMESPACE}"""
+    lists = {term: run(holders, terms=_any_of([term]))[0] for term in terms}
+    frequencies = {term: count for term, (count, _) in lists.items()}
+    if sum(frequencies.values()) <= _MOST_SCORED:
+        pages = iter([_by_bm25(run, terms)])
+    else:
+        pages = _by_rarity([each for each in lists.values() if each[0]], total, limit)
+    found: list[Scored] = []
+    while len(found) < limit and (page := next(pages, None)):
+        found += _in_events(run, page, where, limit - len(found))
+    return Matched(found, frequencies, total)
+
+
+def match_states(run: Run, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
+    sql, parameters = conditions(where)
+    query = f"""
+        SELECT s.id, -bm25(state_terms) AS score
+        FROM state_terms CROSS JOIN states s ON s.number = state_terms.rowid
+        WHERE state_terms MATCH :terms AND s.ns = :ns {sql}
+        ORDER BY score DESC, s.seq DESC LIMIT :limit"""
+    return [Scored(*row) for row in run(query, terms=_any_of(terms), limit=limit, **parameters)]
+
+
+def _by_bm25(run: Run, terms: Sequence[str]) -> Ranked:
+    query = f"""
+        SELECT rowid - {_FIRST}, -bm25(passage_terms) AS score FROM passage_terms
+        WHERE passage_terms MATCH :terms AND {_IN_NAMESPACE} ORDER BY score DESC, rowid DESC"""
+    return run(query, terms=_any_of(terms))
+
+
+def _by_rarity(lists: Sequence[tuple[int, str]], total: int, size: int) -> Iterator[Ranked]:
+    """In pages that grow, as a filter may pass over most of them."""
+    import numpy as np
+
+    passages = np.concatenate([np.fromstring(text, dtype=np.int64, sep=",") for _, text in lists])
+    counts = [count for count, _ in lists]
+    scores = np.bincount(passages, np.repeat([rarity(count, total) for count in counts], counts))
+    found = np.flatnonzero(scores)
+    ranked = found[np.argsort(scores[found], kind="stable")[::-1]]
+    while len(ranked):
+        page, ranked, size = ranked[:size], ranked[size:], 8 * size
+        yield list(zip(page.tolist(), scores[page].tolist(), strict=True))
+
+
+def _in_events(run: Run, ranked: Ranked, where: EventFilter, limit: int) -> list[Scored]:
+    sql, parameters = conditions(where)
+    query = f"""
+        SELECT j.key, p.start, p."end", (
+            SELECT e.seq FROM events e INDEXED BY events_by_payload
+            WHERE e.ns = :ns AND e.sha256 = p.sha256 AND NOT e.recalled {sql} ORDER BY e.seq DESC LIMIT 1
+        ) AS event
+        FROM json_each(:passages) j CROSS JOIN passages p ON p.passage = {_FIRST} + j.value
+        WHERE event IS NOT NULL LIMIT :limit"""
+    found = run(query, passages=json.dumps([passage for passage, _ in ranked]), limit=limit, **parameters)
+    return [Scored(event_id(seq), ranked[place][1], start, end) for place, start, end, seq in found]
+
+
+def _any_of(terms: Sequence[str]) -> str:
+    """Terms hold no quotes, and a quoted one is never query syntax."""
+    return " OR ".join(f'"{term}"' for term in terms)
