@@ -17,10 +17,14 @@ from graphmem import Memory
 
 CODING = ("claude-code", "codex", "swe-agent", "mini-swe-agent", "atif")
 DATA_SETS = ("tau-bench", "tau2-bench", *CODING)
+FILE_PATH = re.compile(r"(?<!\S)[\w./-]*/[\w.-]+\.[a-z]{1,4}(?!\S)")
 
 
 def identifier_arguments(data: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each that is one word of five or more characters, with a digit, `_`, `/` or `@`, or in capitals."""
+    """Each that is one word of five or more characters, with a digit, `_`, `/` or `@`, or in capitals.
+
+    A command is never one word, so there each file path on its first line counts.
+    """
     if isinstance(data, dict):
         for name, value in data.items():
             yield from identifier_arguments(value, f"{path}.{name}" if path else name)
@@ -31,6 +35,9 @@ def identifier_arguments(data: Any, path: str = "") -> Iterator[tuple[str, str]]
         date_or_amount = re.match(r"\d{4}-\d\d-\d\d|\d+\.\d+$", data)
         if re.search(r"[\d_/@]|^[A-Z]+$", data) and not date_or_amount:
             yield path, data
+    elif isinstance(data, str) and path.startswith(("command", "cmd", "keystrokes")):
+        for file in dict.fromkeys(FILE_PATH.findall(data.partition("\n")[0])):
+            yield path, file
 
 
 def coverage(memory: Memory) -> Counter[str]:

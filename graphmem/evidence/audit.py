@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Literal, NamedTuple
@@ -103,10 +103,13 @@ class _Page:
         uses = [use for call in self._calls for use in self._uses(call, edges[call.id])]
         suspects = [(use, None) for use in uses if self._is_made_up(use)] + self._outdated(uses)
         suspects.sort(key=lambda suspect: suspect[0].call.seq)
-        answers = self._view.edges([use.call.id for use, _ in suspects], ["RESULT_OF"], "in", _MENTIONS)
+        asked = {
+            id for use, _ in suspects for id in (use.call.id, use.edge.target if use.edge else None) if id
+        }
+        answers = self._view.edges(sorted(asked), ["RESULT_OF"], "in", _MENTIONS)
         self._read(edge.source for edge in answers)
         results = {edge.target: self._seen[edge.source] for edge in answers}
-        return [use.finding(by) for use, by in suspects if _matters(use, results.get(use.call.id))]
+        return [use.finding(by) for use, by in suspects if _matters(use, results)]
 
     def _read(self, ids: Iterable[str]) -> None:
         events = self._view.events_by_id(set(ids) - self._seen.keys())
@@ -197,9 +200,17 @@ def _holds(use: _Use, candidates: Sequence[Seen]) -> bool:
     return source is not None and source.standing.is_real
 
 
-def _matters(use: _Use, result: Seen | None) -> bool:
-    """Much in a command only looks like a path, and guessing is how one explores: it counts if it missed."""
-    if use.value.use != "operand" or not is_path(use.value.text):
+def _matters(use: _Use, results: Mapping[str, Seen]) -> bool:
+    """Guessing a path is how one explores, so not every guess is a finding. `results` are by their call."""
+    if use.lines or not is_path(use.value.text):
         return True
-    lines = result.text.splitlines() if result else []
-    return any(_MISSING.search(line) and find(use.wanted, line) for line in lines)
+    result = results.get(use.call.id)
+    if use.value.use == "operand":
+        # Much in a command only looks like a path.
+        return result is not None and _missed(use, result)
+    tried = results.get(use.edge.target) if use.edge and use.edge.echo else None
+    return tried is None or tried.event.error or _missed(use, tried)
+
+
+def _missed(use: _Use, result: Seen) -> bool:
+    return any(_MISSING.search(line) and find(use.wanted, line) for line in result.text.splitlines())

@@ -44,6 +44,8 @@ _CREATED = re.compile(
     | \b(?:cp|mv)[ ][^\n;&|>]{1,500}[ ]([^\s;&|>]{2,})""",
     re.VERBOSE,
 )
+# Of `logs/run-*.txt`, only the folder names something.
+_GLOBBED = re.compile(r"(?<![^\s/])[\w.-]*\*\S*")
 _SHELL_NOISE = re.compile(
     r"(?<!\S)--?[A-Za-z][\w-]*|\$\{?\w+|\b[A-Z_]+=|/dev/\w+|(?<!\S)(/usr)?/bin/\w+|\b\d+,\d+p\b|\b[A-Z]+\b(?![\w./-])"
 )
@@ -176,7 +178,7 @@ def _command(parts: Parts, argument: str, text: str, patterns: Sequence[str]) ->
 
     line = _SCRIPT.sub(without_script, text)
     parts.made += filter(None, (name for groups in _CREATED.findall(line) for name in groups))
-    operands = _SHELL_NOISE.sub(" ", line)
+    operands = _SHELL_NOISE.sub(" ", _GLOBBED.sub(" ", line))
     found = (*own_identifiers(line, patterns), *_words(operands, ()), *_FILE_NAME.findall(operands))
     parts.values += (Value(argument, name, "operand") for name in found)
 

@@ -60,17 +60,18 @@ class Source(NamedTuple):
 
 
 def best_source(value: Wanted, candidates: Sequence[Seen]) -> Source | None:
-    """The newest of the best sources among `candidates`, which are in log order."""
-    best: Source | None = None
+    """The best standing wins, then the fullest spelling, then the newest. `candidates` are in log order."""
+    best: tuple[tuple[Standing, int], Source] | None = None
     for seen in reversed(candidates):
         if (span := find(value, seen.text) or _by_name(value, seen)) is None:
             continue
         standing = _standing(seen, asked=bool(find(value, seen.asked)), made=creates(seen, value))
-        if best is None or standing < best.standing:
-            best = Source(standing, seen.event.id, *span)
-            if standing is Standing.ORIGIN:
+        rank = standing, max(len(value.text) - (span[1] - span[0]), 0)
+        if best is None or rank < best[0]:
+            best = rank, Source(standing, seen.event.id, *span)
+            if not any(rank):
                 break
-    return best
+    return best and best[1]
 
 
 def creates(seen: Seen, value: Wanted) -> bool:
