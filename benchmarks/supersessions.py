@@ -8,6 +8,7 @@ All histories go into one namespace, so that a rule which confuses projects or r
 import argparse
 import random
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,7 +27,7 @@ def supersessions(memory: Memory) -> list[tuple[Event, Event]]:
         if result.id not in seen:
             chain = memory.history(result.id)
             seen.update(each.id for each in chain)
-            pairs += zip(chain, chain[1:], strict=False)
+            pairs += pairwise(chain)
     return pairs
 
 

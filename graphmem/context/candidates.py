@@ -1,5 +1,6 @@
 """What could go into a context, found in a fixed number of bounded reads, and ranked."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -109,9 +110,15 @@ def _steps(world: World, recent: Sequence[Event]) -> list[Event]:
     return list(steps.values())
 
 
-def _is_idle(node: Node) -> bool:
-    """A command to the host that the agent never acted on, such as `/clear`."""
-    return isinstance(node, Request) and node.intent.startswith("/") and not node.outcome and not node.calls
+def _idle(nodes: Sequence[Node]) -> set[str]:
+    """Requests with no call that are a command to the host, such as `/clear`, or a ritual that recurs."""
+    quiet = [node for node in nodes if isinstance(node, Request) and node.intent and not node.calls]
+    times = Counter(request.intent for request in quiet)
+    return {
+        request.id
+        for request in quiet
+        if times[request.intent] > 2 or (request.intent.startswith("/") and not request.outcome)
+    }
 
 
 def rank(
@@ -123,6 +130,7 @@ def rank(
     """Best first. Age is a place among nodes of the same kind, so neither kind crowds the other out."""
     scores: dict[str, float] = {}
     newer: dict[type, int] = {}
+    idle = _idle(nodes)
     newest_first = sorted(nodes, key=lambda node: (-node.seq, node.id))
     for node in newest_first:
         age = newer[type(node)] = newer.get(type(node), -1) + 1
@@ -130,7 +138,7 @@ def rank(
             _RECENCY * _HALF_RECENT / (_HALF_RECENT + age)
             + (_TYPE_WEIGHTS.get(node.type, 0) if isinstance(node, StateNode) else 0)
             + _SAME_SESSION * (node.session == session)
-            + _IDLE * _is_idle(node)
+            + _IDLE * (node.id in idle)
             + _POINTED_TO * (node.id in pointed_to)
             + _RELEVANCE * relevance.get(node.id, 0)
         )

@@ -16,6 +16,7 @@ from graphmem.model.text import Payload, one_line, to_json
 Read = Callable[[Event], Payload]
 
 _LIST_ITEMS = 200
+_STEPS_AT_A_GLANCE = 12
 _CITES_PER_PART = 20
 _SURROUNDING_CHARS = 200
 _NOTES = 8
@@ -192,6 +193,8 @@ def _steps(view: View, request: Request, first: int) -> Part:
         for event in events[:_LIST_ITEMS]
         if not lines.is_aside(event)
     ]
+    if first <= request.seq and request.outcome and len(items) > _STEPS_AT_A_GLANCE:
+        items.insert(0, f"outcome: {one_line(request.outcome, lines.LINE_CHARS)}")
     if asides := [event.id for event in events[:_LIST_ITEMS] if lines.is_aside(event)]:
         items.append(f"the host's notes and blank reasoning: {lines.names(asides)}")
     return _listing(items, events[-1].seq if len(events) > _LIST_ITEMS else None)

@@ -95,10 +95,12 @@ def event_line(event: Event) -> str:
         return f"{event.id} {one_line(f'{event.tool} {subject}', LINE_CHARS)}"
     if event.kind in ("tool_call", "tool_result"):
         return f"{event.id} {one_line(describe(event), LINE_CHARS)}"
-    speaker = event.name or event.role if event.kind == "message" else None
-    if event.injected and speaker == "user":
-        speaker = "host"
-    return f"{event.id} {one_line(speaker or event_title(event), 40)}: {one_line(event.preview, LINE_CHARS)}"
+    return f"{event.id} {speaker(event)}: {one_line(event.preview, LINE_CHARS)}"
+
+
+def speaker(event: Event) -> str:
+    who = event.name or event.role if event.kind == "message" else None
+    return "host" if event.injected and who == "user" else one_line(who or event_title(event), 40)
 
 
 def _subject(call: Event) -> str:

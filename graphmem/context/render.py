@@ -1,7 +1,7 @@
 """The context: active state, warnings and the index, within a hard budget."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from graphmem.context import lines
@@ -14,6 +14,7 @@ from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
 from graphmem.model.states import StateNode
+from graphmem.model.text import one_line
 
 _ACTIVE = "Active state"
 _STALE = "Stale: check before relying on these"
@@ -27,6 +28,7 @@ _TOKENS_PER_LINE = 15
 _FEWEST_READ, _MOST_READ = 50, 1_000
 _PAGES_KEPT = 8
 _REREAD_BYTES = 2**20
+_MESSAGE_CHARS = 1_200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,7 +72,8 @@ def context(
     active = [_active(node, pages.get(node.id)) for node in found.active]
     stale = [_entry(state, _STALE) for state in found.stale]
     index = [_entry(node) for node in found.index]
-    steps = [_entry(event, _STEPS) for event in found.steps]
+    longer = _at_length(view, found.steps, min(budget // 3, _MESSAGE_CHARS))
+    steps = [replace(_entry(event, _STEPS), full=longer.get(event.id)) for event in found.steps]
     # Each section has a share first, so that none starves the others. Then the rest goes in the same order.
     rounds = [
         Round(active, 0.4),
@@ -81,6 +84,7 @@ def context(
         Round(stale),
         Round(active, in_full=True),
         Round(steps, 0.1),
+        Round(steps, 0.2, in_full=True),
         Round(index),
         Round(steps),
     ]
@@ -119,6 +123,21 @@ def _active(node: StateNode | Request | Event, page: str | None) -> Entry:
     if isinstance(node, Event) and page:
         return _entry(node, _ACTIVE, lines.nested(f"{node.id} ({lines.event_title(node)})", page))
     return _entry(node, _ACTIVE)
+
+
+def _at_length(view: View, steps: Sequence[Event], width: int) -> dict[str, str]:
+    """Longer lines for what was asked and for the newest step, if they are messages that a preview cuts."""
+    if width <= lines.LINE_CHARS:
+        return {}
+    cut = [
+        event
+        for event in steps[:2]
+        if event.kind == "message" and event.preview.endswith("…") and event.size <= _REREAD_BYTES
+    ]
+    return {
+        event.id: f"{event.id} {lines.speaker(event)}: {one_line(payload, width)}"
+        for event, payload in view.payloads(cut)
+    }
 
 
 def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]:

@@ -59,4 +59,4 @@ def _shown(result: Event) -> str:
         numbers = [f"{name} {value}" for name, value in result.fields.items() if type(value) in (int, float)]
         if numbers:
             return f"{', '.join(sorted(numbers))} ({result.size:,} bytes)"
-    return result.preview
+    return result.preview or ("" if result.forgotten else "(no output)")

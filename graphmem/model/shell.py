@@ -161,5 +161,5 @@ def _changed(program: str, words: Sequence[str], operands: list[str], script: st
 
 def _operands(program: str, words: Sequence[str]) -> list[str]:
     valued = _VALUED.get(program, ())
-    pairs = zip(["", *words], words, strict=False)
+    pairs = pairwise(["", *words])
     return [word for before, word in pairs if word and not word.startswith("-") and before not in valued]

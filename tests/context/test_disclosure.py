@@ -78,7 +78,7 @@ def test_a_long_request_lists_every_step_once(embedded):
     for number in range(110):
         session.tool("step", {"n": number}, "ok")
     text = "\n".join(page.text for page in to_the_end(session, "req1", budget=400))
-    assert [line.split()[1] for line in text.splitlines() if line[0] == "-"] == [
+    assert [line.split()[1] for line in text.splitlines() if line.startswith("- e")] == [
         f"e{n}" for n in range(1, 221)
     ]
 

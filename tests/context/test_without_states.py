@@ -42,3 +42,29 @@ def test_a_command_to_the_host_is_the_first_request_to_be_left_out(memory):
     contexts = [session.context(budget=budget) for budget in range(80, 260, 10)]
     assert all(work.request in each.ids for each in contexts if idle.request in each.ids)
     assert any(work.request in each.ids and idle.request in each.left_out for each in contexts)
+
+
+def test_a_task_shows_beyond_its_preamble_when_there_is_room(memory):
+    session = memory.session("s")
+    session.message("user", "You are in a repository. " * 8 + "Mend the parser.")
+    session.tool("Bash", {"command": "make"}, "")
+    assert "Mend the parser." in session.context().text
+    assert "Bash → (no output)" in session.context().text
+    assert "user: You are in a repository." in session.context(budget=120).text
+
+
+def test_a_long_request_discloses_its_outcome_first(memory):
+    session = memory.session("s")
+    asked = session.message("user", "Mend the parser")
+    for number in range(10):
+        session.tool("Bash", {"command": f"make test{number}"}, "ok")
+    session.message("assistant", "It is mended")
+    assert session.disclose(asked.request, budget=100).text.splitlines()[1] == "- outcome: It is mended"
+
+
+def test_a_ritual_gives_way_to_older_work(memory):
+    work = memory.session("s").message("user", "Mend it")
+    rituals = {memory.session(name).message("user", "Warmup").request for name in "abc"}
+    shown = [set(memory.session("new").context(budget=budget).ids) for budget in range(40, 80, 2)]
+    assert {work.request} in shown
+    assert all(work.request in ids for ids in shown if ids & rituals)
