@@ -22,8 +22,9 @@ _PATH = re.compile(r".*(path|file|file_?name)s?")
 _QUANTITY = re.compile(
     r"(.*_)?(timeout|limit|offset|ms|tokens|seconds|duration|size|bytes|line|range)|max_.*"
 )
+_CHOICE = re.compile(r"(.*_)?(status|state|type|kind|mode|action)")
 _FILE_NAME = re.compile(r"(?<![\w./*$\\-])[\w-]{2,}(?:\.[\w-]+)*\.[a-z]{1,4}(?![\w./(-])")
-_ROUND_NUMBER = re.compile(r"\d+000")
+_COMMONPLACE = re.compile(r"\d+000|[a-z]+/")
 
 _PATCH = re.compile(r"^(\*\*\* Begin Patch|@@ -\d)", re.MULTILINE)
 _PATCHED_FILE = re.compile(r"(?:\*\*\* (?:Update|Delete) File: |--- (?:a/)?)(\S+)")
@@ -46,6 +47,7 @@ _CREATED = re.compile(
 )
 # Of `logs/run-*.txt`, only the folder names something.
 _GLOBBED = re.compile(r"(?<![^\s/])[\w.-]*\*\S*")
+_PROGRAM = re.compile(r"(?:\A|[;&|])[ ]*[a-z][a-z\d]*(?!\S)")
 _SHELL_NOISE = re.compile(
     r"(?<!\S)--?[A-Za-z][\w-]*|\$\{?\w+|\b[A-Z_]+=|/dev/\w+|(?<!\S)(/usr)?/bin/\w+|\b\d+,\d+p\b|\b[A-Z]+\b(?![\w./-])"
 )
@@ -178,7 +180,7 @@ def _command(parts: Parts, argument: str, text: str, patterns: Sequence[str]) ->
 
     line = _SCRIPT.sub(without_script, text)
     parts.made += filter(None, (name for groups in _CREATED.findall(line) for name in groups))
-    operands = _SHELL_NOISE.sub(" ", _GLOBBED.sub(" ", line))
+    operands = _SHELL_NOISE.sub(" ", _GLOBBED.sub(" ", _PROGRAM.sub(" ", line)))
     found = (*own_identifiers(line, patterns), *_words(operands, ()), *_FILE_NAME.findall(operands))
     parts.values += (Value(argument, name, "operand") for name in found)
 
@@ -189,7 +191,7 @@ def _refer(parts: Parts, argument: str, text: str, patterns: Sequence[str]) -> N
         found = [whole] if 5 <= len(whole) <= 1_024 else []
     else:
         found = identifiers(text, patterns, USES_PER_CALL)
-    if whole in found:
+    if whole in found and not _CHOICE.fullmatch(name_of(argument)):
         parts.values.append(Value(argument, whole, "argument"))
     else:
         parts.values += (Value(argument, name, "word") for name in _words(text, patterns))
@@ -201,6 +203,6 @@ def _words(text: str, patterns: Sequence[str]) -> list[str]:
     plain = (
         name
         for name in identifiers(text, (), USES_PER_CALL)
-        if not _ROUND_NUMBER.fullmatch(name) and not (prose and name.isalpha())
+        if not _COMMONPLACE.fullmatch(name) and not (prose and name.isalpha())
     )
     return [*own_identifiers(text, patterns), *plain]

@@ -143,7 +143,7 @@ def test_a_command_uses_its_operands_but_not_its_flags_globs_or_script(embedded)
     session.tool("ls", {}, "tests/test_cart.py --max_fail build/logs/run_one read_file")
     command = "pytest --max_fail tests/test_cart.py build/logs/run_one*; python - <<E\nread_file()\nE"
     spans = {span for _, _, span in sources(embedded, session.call("bash", {"command": command}))}
-    assert spans == {"tests/test_cart.py", "build/logs"}
+    assert spans == {"tests/test_cart.py", "build/logs/"}
 
 
 def test_a_users_pattern_makes_an_entity_and_an_edge(memory):
@@ -159,7 +159,7 @@ def test_a_users_pattern_makes_an_entity_and_an_edge(memory):
 
 def test_common_values_make_no_edge(memory):
     session = memory.session("s")
-    session.tool("show", {}, 'true 1 src "economy" 2024-05-15 120000 return')
+    session.tool("show", {}, 'true 1 src "economy" 2024-05-15 120000 return python3 tests/')
     arguments = {
         "a": True,
         "b": "true",
@@ -169,8 +169,14 @@ def test_common_values_make_no_edge(memory):
         "cabin": "economy",
         "on": "2024-05-15",
     }
-    arguments |= {"timeout": 120000, "old_string": "return", "command": "ls src"}
+    arguments |= {"timeout": 120000, "old_string": "return", "command": "python3 src tests/"}
     assert edges(memory, session.call("run", arguments)) == []
+
+
+def test_a_choice_from_a_tools_schema_is_not_borrowed_from_another_session(embedded):
+    said = embedded.session("other").message("user", "Mark mia_li as in_progress")
+    call = embedded.session("s").call("mark", {"user": "mia_li", "status": "in_progress"})
+    assert sources(embedded, call) == {("user", said.id, "mia_li")}
 
 
 def test_the_edges_of_one_event_are_bounded(memory):
