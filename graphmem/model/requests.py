@@ -8,7 +8,8 @@ from graphmem.model.ids import request_id
 from graphmem.model.text import one_line
 
 _FILLER = re.compile(r"^(?:(?:Perfect|Excellent|Great|Awesome|Good)! )+")
-_MARKUP = re.compile(r"^(?:</?[a-z]+(?:[_-][a-z]+)+> |#+ |```\w* )+|(?<= )##+ |(?<= )\\ ")
+_TAG = r"[a-z]+(?:[_-][a-z]+)+"
+_MARKUP = re.compile(rf"^(?:<{_TAG}> |#+ |```\w* )+| </{_TAG}>|(?<= )##+ |(?<= )\\ ")
 _BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*")
 _ROW = re.compile(r"(?=\S{24})\S*(\S)\1{4}\S*")
 

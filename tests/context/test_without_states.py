@@ -1,6 +1,6 @@
 def test_an_intent_and_an_outcome_lose_markup_and_openers(memory):
     session = memory.session("s")
-    session.message("user", "<pr_description>\nFix 2**3 in `a**b`")
+    session.message("user", "<pr_description>\nFix 2**3 in `a**b`\n</pr_description>")
     session.message("assistant", "Perfect! ## Summary\n**Fixed** it")
     [request] = memory.requests()
     assert (request.intent, request.outcome) == ("Fix 2**3 in `a**b`", "Summary Fixed it")
