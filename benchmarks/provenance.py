@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from graphmem import Memory
+from graphmem import Event, Memory
 
 CODING = ("claude-code", "codex", "swe-agent", "mini-swe-agent", "atif")
 DATA_SETS = ("tau-bench", "tau2-bench", *CODING)
@@ -95,7 +95,7 @@ def sampled_findings(memories: list[Memory], size: int, seed: int) -> Iterator[s
         results = (
             node
             for node in memory.impact(finding.id, depth=1).nodes
-            if getattr(node, "call", "") == finding.id
+            if isinstance(node, Event) and node.call == finding.id
         )
         yield (
             f"{memory.name} {finding.id} {finding.kind} "

@@ -110,7 +110,7 @@ def find_word(word: str, text: str, *, rooted: bool = False) -> Span | None:
 
 def find_run(lines: Sequence[str], anchor: int, text: str) -> Run | None:
     """The longest run of the lines, around the one at `anchor`, that follow each other in the text too."""
-    runs = []
+    runs: list[Run] = []
     for form in forms_of(lines[anchor]):
         start = text.find(form)
         while start >= 0 and len(runs) < _OCCURRENCES:
