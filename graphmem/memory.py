@@ -12,6 +12,9 @@ from graphmem.log.writer import Log
 from graphmem.model.settings import Settings, ToolRule
 from graphmem.model.text import check_name
 from graphmem.reading import MemoryView
+from graphmem.search.hybrid import Searcher
+from graphmem.search.indexing import IndexReport
+from graphmem.search.models import Embedder, Embedding, Models, Reranker, Reranking
 from graphmem.session import Session
 from graphmem.stores import DEFAULT_STORE, open_store
 from graphmem.stores.named_queries import NamedQuery, named_queries
@@ -23,9 +26,11 @@ StrPath = str | os.PathLike[str]
 class Memory(MemoryView):
     """An agent's log, the typed state on top of it, and the graph between them. It is thread-safe."""
 
-    def __init__(self, log: Log, disclosures: Disclosures, *, owns_store: bool) -> None:
+    def __init__(self, log: Log, disclosures: Disclosures, models: Models, *, owns_store: bool) -> None:
         """Use `Memory.open`."""
-        super().__init__(log.view())
+        view = log.view()
+        super().__init__(view, Searcher(view, log.store.vectors(log.namespace), *models))
+        self._models = models
         self._log = log
         self._disclosures = disclosures
         self._owns_store = owns_store
@@ -36,6 +41,8 @@ class Memory(MemoryView):
         store: StrPath = DEFAULT_STORE,
         *,
         namespace: str = "default",
+        embedder: StrPath | Embedder | None = None,
+        reranker: StrPath | Reranker | None = None,
         create: bool = True,
         auth: tuple[str, str] | None = None,
         database: str | None = None,
@@ -43,13 +50,20 @@ class Memory(MemoryView):
     ) -> Self:
         """Open the embedded store in a folder, or Neo4j at a `neo4j://` or `bolt://` URI.
 
+        `embedder` and `reranker` are objects, or the names or folders of sentence-transformers models, which
+        are loaded when first needed. Without them no model is loaded, and search goes by keywords.
+
         Without `create`, a store that does not exist is an error. The rest is for Neo4j: `auth` and
         `database` default to `NEO4J_USERNAME`, `NEO4J_PASSWORD` and `NEO4J_DATABASE`, and `blobs` is where
         large payloads are kept, which the database records when it is first opened.
         """
         check_name("a namespace", namespace)
+        models = Models(
+            None if embedder is None else Embedding(embedder),
+            None if reranker is None else Reranking(reranker),
+        )
         opened = open_store(store, create=create, auth=auth, database=database, blobs=blobs)
-        return cls(Log(opened, namespace), Disclosures(), owns_store=True)
+        return cls(Log(opened, namespace), Disclosures(), models, owns_store=True)
 
     def close(self) -> None:
         """Close the store. A memory that `namespace` gave leaves that to the one that was opened."""
@@ -70,7 +84,10 @@ class Memory(MemoryView):
     def namespace(self, name: str) -> Self:
         """Another memory on the same connection. It costs nothing until it is written to."""
         return type(self)(
-            self._log.in_namespace(check_name("a namespace", name)), self._disclosures, owns_store=False
+            self._log.in_namespace(check_name("a namespace", name)),
+            self._disclosures,
+            self._models,
+            owns_store=False,
         )
 
     def namespaces(self) -> list[str]:
@@ -128,6 +145,15 @@ class Memory(MemoryView):
         return import_file(
             self._log, path, session=session, format=format, isolated=isolated, progress=progress
         )
+
+    def index(
+        self, *, rebuild: bool = False, progress: Callable[[int, int], None] | None = None
+    ) -> IndexReport:
+        """Embed what is not yet embedded. Each batch is kept as it is done, so a later call resumes.
+
+        `rebuild` starts again, for another model. `progress` is told the events done, and of how many.
+        """
+        return self._searcher.index(rebuild=rebuild, progress=progress)
 
     def export(self, path: StrPath | IO[bytes], *, progress: Callable[[int, int], None] | None = None) -> int:
         """Write the log as JSON Lines, and give the number of events. Importing it gives the same graph."""

@@ -22,8 +22,9 @@ from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
 from graphmem.model.text import Payload
 from graphmem.search.grep import Matches, grep
+from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
-from graphmem.search.ranking import Hits, search
+from graphmem.search.ranking import Hits
 from graphmem.search.sandbox import PythonResult, run_python
 from graphmem.search.scope import scope_of
 
@@ -31,8 +32,9 @@ from graphmem.search.scope import scope_of
 class MemoryView:
     """A read-only memory. `Memory.as_of` gives one of the past."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, searcher: Searcher) -> None:
         self._view = view
+        self._searcher = searcher
 
     @property
     def name(self) -> str:
@@ -50,7 +52,7 @@ class MemoryView:
 
     def as_of(self, moment: Moment) -> "MemoryView":
         """What was known at a `seq`, at an event (by id), or at a time of recording."""
-        return MemoryView(PastView(self._view, moment))
+        return MemoryView(PastView(self._view, moment), self._searcher)
 
     def get(self, id: str) -> Any:
         """The `StateNode`, `Event`, `Request` or `Entity` with this id."""
@@ -182,7 +184,7 @@ class MemoryView:
         """
         view = self._view
         scope = scope_of(view, Selection.of(filters), type=type, status=status, pattern=pattern, ids=ids)
-        return search(view, Query(query), limit, scope, weights=weights)
+        return self._searcher.search(view, Query(query), limit, scope, weights)
 
     def changes(self, field: str, **filters: Unpack[Filters]) -> list[Change]:
         """The events at which one of their `fields` took a new value within its session, in log order."""
@@ -192,4 +194,6 @@ class MemoryView:
         self, code: str, timeout: float = 10, memory_mb: int = 256, max_output: int = 20_000
     ) -> PythonResult:
         """Run code in a sandbox that can read this memory and reach nothing else."""
-        return run_python(self._view, code, timeout=timeout, memory_mb=memory_mb, max_output=max_output)
+        return run_python(
+            self._view, self._searcher, code, timeout=timeout, memory_mb=memory_mb, max_output=max_output
+        )

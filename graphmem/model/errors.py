@@ -24,6 +24,10 @@ class QueryError(GraphmemError):
     """A query or a piece of code was refused, failed, or was stopped at a limit."""
 
 
+class ModelError(GraphmemError):
+    """An embedder or a reranker could not be loaded, failed, or gave a malformed answer."""
+
+
 class Refusal(NamedTuple):
     """One operation of a delta that was not applied, and how to mend it."""
 

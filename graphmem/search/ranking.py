@@ -50,7 +50,9 @@ class Hits(list[Hit]):
     """Hits, best first."""
 
     backlog: int = 0
-    """How many texts were matched by keyword alone, because `Memory.index` has yet to embed them."""
+    """How many events were matched by keyword alone, because `Memory.index` has yet to embed them."""
+    notices: tuple[str, ...] = ()
+    """What kept this search from using embeddings or the reranker in full, and what to do about it."""
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, QueryError, StoreError
 from graphmem.model.text import one_line, printable
+from graphmem.search.hybrid import Searcher
 from graphmem.search.sandbox_host import EVENT_KEYS, FUNCTIONS, PRELUDE, Crossing, Host, whole_characters
 
 if TYPE_CHECKING:
@@ -79,11 +80,19 @@ class PythonResult:
 
 
 def run_python(
-    view: View, code: str, *, timeout: float = 10, memory_mb: int = 256, max_output: int = 20_000
+    view: View,
+    searcher: Searcher,
+    code: str,
+    *,
+    timeout: float = 10,
+    memory_mb: int = 256,
+    max_output: int = 20_000,
 ) -> PythonResult:
     """Run the code in a process of its own, which has ended when this returns."""
     _check_input(code, timeout, memory_mb, max_output)
-    return _Run(view, whole_characters(code).removeprefix("\ufeff"), timeout, memory_mb, max_output).result()
+    return _Run(
+        view, searcher, whole_characters(code).removeprefix("\ufeff"), timeout, memory_mb, max_output
+    ).result()
 
 
 def _check_input(code: str, timeout: float, memory_mb: int, max_output: int) -> None:
@@ -112,13 +121,15 @@ def _line_importing_os(code: str) -> int | None:
 
 
 class _Run:
-    def __init__(self, view: View, code: str, timeout: float, memory_mb: int, max_output: int) -> None:
+    def __init__(
+        self, view: View, searcher: Searcher, code: str, timeout: float, memory_mb: int, max_output: int
+    ) -> None:
         self._code = code
         self._timeout = timeout
         self._memory = int(memory_mb * 2**20)
         self._max_output = max_output
         self._deadline = time.monotonic() + timeout
-        self._host = Host(view, self._memory // 4, self._deadline)
+        self._host = Host(view, searcher, self._memory // 4, self._deadline)
         self._output = ""
         self._printed = 0
         self._lock = threading.Lock()

@@ -20,8 +20,8 @@ from graphmem.model.events import Event
 from graphmem.model.ids import event_id, label_of, seq_of
 from graphmem.model.states import STATUSES, StateFilter
 from graphmem.search.grep import grep
+from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
-from graphmem.search.ranking import search
 from graphmem.search.scope import scope_of
 
 # The sandbox can neither subclass dict nor define __getattr__, so a record holds each value both ways.
@@ -178,8 +178,9 @@ class _TimedSelection(Selection):
 class Host:
     """Answers the calls of one run. No answer is larger than `most` bytes."""
 
-    def __init__(self, view: View, most: int, deadline: float) -> None:
+    def __init__(self, view: View, searcher: Searcher, most: int, deadline: float) -> None:
         self._view = view
+        self._searcher = searcher
         self._most = most
         self._deadline = deadline
         self._listed: list[str] = []
@@ -275,7 +276,7 @@ class Host:
         **filters: Any,
     ) -> Iterator[Any]:
         scope = scope_of(self._view, self._selection(filters), type=type, status=status)
-        return self._noted(search(self._view, Query(query), limit, scope))
+        return self._noted(self._searcher.search(self._view, Query(query), limit, scope))
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Any:
         limit = min(limit, self._most // _RECORD_BYTES)

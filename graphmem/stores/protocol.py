@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.terms import Passage
 from graphmem.stores.blobs import Blobs
+
+if TYPE_CHECKING:
+    from graphmem.stores.vectors import Vectors
 
 T = TypeVar("T")
 Direction = Literal["out", "in"]
@@ -171,6 +174,8 @@ class Store(Protocol):
     def namespaces(self) -> list[str]: ...
 
     def reader(self, namespace: str) -> Reader: ...
+
+    def vectors(self, namespace: str) -> "Vectors": ...
 
     def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
         """Run `work` under the namespace's lock, and commit durably. It may be run more than once."""

@@ -9,9 +9,9 @@ from graphmem import Memory
 from graphmem.stores.neo4j.queries import query, sources
 from graphmem.stores.neo4j.server import Server
 
-INCLUDED = {"event_filter", "state_filter", "nodes", "edge_rows"}
+INCLUDED = {"event_filter", "state_filter", "nodes", "edge_rows", "cosine", "nearest_of_events"}
 STATE_ENTRIES = ["all_states", "states_by_id", "states_of_request", "states_by_status"]
-WHOLE_STORE = {"namespaces", "await_indexes"}
+WHOLE_STORE = {"namespaces", "await_indexes", "create_vector_index"}
 CASES = [
     (name, found)
     for name, text in sources().items()

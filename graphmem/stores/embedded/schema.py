@@ -8,7 +8,7 @@ from graphmem.stores.versions import pending_migrations
 
 APPLICATION_ID = 0x676D656D
 
-# A passage's rowid is its namespace's number in the high bits,
+# A passage's or a vector's rowid is its namespace's number in the high bits,
 # so the full-text index reads one namespace as a range.
 PASSAGE_BITS = 36
 
@@ -89,6 +89,23 @@ MIGRATIONS = [
     );
     CREATE VIRTUAL TABLE passage_terms USING fts5(terms, content='', tokenize='ascii');
     CREATE VIRTUAL TABLE state_terms USING fts5(terms, tokenize='ascii');
+    """,
+    """
+    ALTER TABLE namespaces ADD COLUMN embedder TEXT;
+    ALTER TABLE namespaces ADD COLUMN dimensions INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE namespaces ADD COLUMN embedded INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE vectors (
+        vector INTEGER PRIMARY KEY, ns INTEGER NOT NULL, key BLOB NOT NULL, data BLOB NOT NULL,
+        UNIQUE (ns, key)
+    );
+    CREATE TABLE passage_vectors (
+        ns INTEGER NOT NULL, seq INTEGER NOT NULL, start INTEGER NOT NULL, "end" INTEGER NOT NULL,
+        vector INTEGER NOT NULL, PRIMARY KEY (ns, seq, start)
+    ) WITHOUT ROWID;
+    CREATE INDEX passages_by_vector ON passage_vectors (vector, seq);
+    CREATE TABLE state_vectors (
+        ns INTEGER NOT NULL, state TEXT NOT NULL, vector INTEGER NOT NULL, PRIMARY KEY (ns, state)
+    ) WITHOUT ROWID;
     """,
 ]
 

@@ -1,22 +1,29 @@
 """The embedded store: a SQLite file and a folder of large blobs."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from graphmem.stores.blobs import Blobs, FolderBlobs
 from graphmem.stores.embedded.database import Database
+from graphmem.stores.embedded.matrix import Matrix
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.embedded.transaction import EmbeddedTransaction
+from graphmem.stores.embedded.vectors import EmbeddedVectors
 from graphmem.stores.protocol import Reader, Transaction
+from graphmem.stores.vectors import Vectors
 
 T = TypeVar("T")
+
+_CACHED_MATRICES = 32
 
 
 class EmbeddedStore:
     def __init__(self, folder: Path, *, create: bool) -> None:
         self._database = Database(folder, create=create)
         self.blobs: Blobs = FolderBlobs(folder / "blobs")
+        self._matrix = lru_cache(_CACHED_MATRICES)(partial(Matrix, self._database))
 
     def namespaces(self) -> list[str]:
         with self._database.connection() as connection:
@@ -24,6 +31,9 @@ class EmbeddedStore:
 
     def reader(self, namespace: str) -> Reader:
         return EmbeddedReader(self._database.connection, namespace)
+
+    def vectors(self, namespace: str) -> Vectors:
+        return EmbeddedVectors(self._database, namespace, self._matrix)
 
     def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
         with self._database.transaction() as connection:
@@ -37,4 +47,5 @@ class EmbeddedStore:
         return run_cypher(self._database, namespace, query, params, timeout=timeout, max_rows=max_rows)
 
     def close(self) -> None:
+        self._matrix.cache_clear()
         self._database.close()

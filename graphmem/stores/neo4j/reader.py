@@ -43,7 +43,7 @@ class Neo4jReader:
         else:
             name = "events_of_kind" if where.kinds and len(where.kinds) == 1 else "events"
         found = self._all(
-            query(name, descending=newest_first), limit=_limit(limit), **_event_parameters(where)
+            query(name, descending=newest_first), limit=_limit(limit), **event_parameters(where)
         )
         return [event_from(row["event"]) for row in found]
 
@@ -138,7 +138,7 @@ class Neo4jReader:
             counted=[f'scope:"{self._scope}"', *(self._any_of([term]) for term in terms)],
             most=_MOST_COUNTED,
             limit=_limit(limit),
-            **_event_parameters(where),
+            **event_parameters(where),
         )
         return Matched([Scored(*row) for row in passages], dict(zip(terms, counts, strict=True)), total)
 
@@ -173,7 +173,7 @@ def _limit(limit: int | None) -> int:
     return _NO_LIMIT if limit is None else min(limit, _NO_LIMIT)
 
 
-def _event_parameters(where: EventFilter) -> dict[str, Any]:
+def event_parameters(where: EventFilter) -> dict[str, Any]:
     return filter_parameters(where) | {"last": _bound(where.last)}
 
 

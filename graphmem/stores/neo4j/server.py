@@ -3,11 +3,11 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverError, Neo4jError
 
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.text import one_line
@@ -20,6 +20,10 @@ _CONNECTIONS = 1_000
 
 # Without a handler, Python would print the driver's note on each retry to stderr.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class _AlreadyDoneError(Exception):
+    """Another process made the same index in the same moment, which IF NOT EXISTS does not cover."""
 
 
 class Server:
@@ -67,6 +71,20 @@ class Server:
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
         with self.errors(), self._session() as session:
             return session.execute_write(work)
+
+    def define(self, statement: str) -> None:
+        """Change the schema."""
+
+        def work(transaction: neo4j.ManagedTransaction) -> None:
+            try:
+                transaction.run(statement).consume()
+            except ClientError as error:
+                if (error.code or "").endswith("AlreadyExists"):
+                    raise _AlreadyDoneError from error
+                raise
+
+        with suppress(_AlreadyDoneError):
+            self.write(work)
 
     @contextmanager
     def errors(self) -> Iterator[None]:

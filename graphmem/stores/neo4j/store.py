@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from neo4j import ManagedTransaction, Record
-from neo4j.exceptions import ClientError
+from neo4j import Record
 from platformdirs import user_data_path
 
 from graphmem.model.errors import NotFoundError, StoreError
@@ -19,7 +16,9 @@ from graphmem.stores.neo4j.queries import query
 from graphmem.stores.neo4j.reader import Neo4jReader
 from graphmem.stores.neo4j.server import Server
 from graphmem.stores.neo4j.transaction import Neo4jTransaction
+from graphmem.stores.neo4j.vectors import Neo4jVectors
 from graphmem.stores.protocol import Reader, Transaction
+from graphmem.stores.vectors import Vectors
 from graphmem.stores.versions import pending_migrations
 
 T = TypeVar("T")
@@ -59,8 +58,7 @@ class Neo4jStore:
                     f"cannot make the folder for large payloads in {folder}: {error.strerror}"
                 ) from error
         for statement in (*(each for migration in pending for each in migration), query("await_indexes")):
-            with suppress(_AlreadyDoneError):
-                self._server.write(partial(_run_migration, statement))
+            self._server.define(statement)
         values = {"id": id, "blobs": str(folder), "version": len(migrations)}
         return self._server.write(
             lambda transaction: transaction.run(query("set_format"), values).single(strict=True)
@@ -71,6 +69,9 @@ class Neo4jStore:
 
     def reader(self, namespace: str) -> Reader:
         return Neo4jReader(self._server.read, namespace)
+
+    def vectors(self, namespace: str) -> Vectors:
+        return Neo4jVectors(self._server, namespace)
 
     def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
         return self._server.write(lambda transaction: work(Neo4jTransaction(transaction, namespace)))
@@ -88,19 +89,6 @@ class Neo4jStore:
 
     def close(self) -> None:
         self._server.close()
-
-
-class _AlreadyDoneError(Exception):
-    """Another process made the same index in the same moment, which IF NOT EXISTS does not cover."""
-
-
-def _run_migration(statement: str, transaction: ManagedTransaction) -> None:
-    try:
-        transaction.run(statement).consume()
-    except ClientError as error:
-        if (error.code or "").endswith("AlreadyExists"):
-            raise _AlreadyDoneError from error
-        raise
 
 
 def _folder(location: str) -> Path:

@@ -1,0 +1,133 @@
+"""Embedding the log. Writes never wait for a model: this follows behind them, a batch at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from graphmem.log.deltas import load_deltas
+from graphmem.log.view import View
+from graphmem.model.errors import InputError
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.graph import state_text
+from graphmem.model.states import StateNode
+from graphmem.model.terms import PASSAGE_LENGTH, passages
+from graphmem.model.text import Payload, as_text, fingerprint
+from graphmem.search.models import Embedding
+from graphmem.stores.vectors import Coverage, Embedded, Vectors
+
+BATCH = 256
+"""The most events in a batch, and the number of texts at which it takes no more events."""
+# Of a long output, the beginning says what it is and the end says how it went.
+_HEAD = 24 * PASSAGE_LENGTH
+_TAIL = 8 * PASSAGE_LENGTH
+
+
+@dataclass(frozen=True, slots=True)
+class IndexReport:
+    """What one call of `Memory.index` did."""
+
+    model: str
+    events: int
+    """How many steps of the log it covered."""
+    texts: int
+    """How many texts it gave to the embedder."""
+
+
+def embedded_text(state: StateNode) -> str:
+    return state_text(state)[:PASSAGE_LENGTH]
+
+
+def embedded_passages(event: Event, payload: Payload) -> Iterator[tuple[int, int, str]]:
+    """The spans of a payload that are embedded, each with the text that stands for it."""
+    speaker = f"{event.name}: " if event.kind == "message" and event.name else ""
+    size = len(payload)
+    for first, last in [(0, size)] if size <= _HEAD + _TAIL else [(0, _HEAD), (size - _TAIL, size)]:
+        part = payload[first:last]
+        found = [*passages(part)]
+        if not found:
+            return
+        for start, end, _ in found:
+            yield first + start, first + end, speaker + as_text(part[start:end])
+
+
+class Indexer:
+    """Any number of them can work on a namespace at once: a batch that another stored first is dropped."""
+
+    def __init__(self, view: View, vectors: Vectors, embedding: Embedding) -> None:
+        self._view, self._vectors, self._embedding = view, vectors, embedding
+        self._texts = 0
+
+    def catch_up(self, *, rebuild: bool, progress: Callable[[int, int], None] | None) -> IndexReport:
+        if rebuild:
+            # The old vectors are not given up for a model that does not work.
+            self._embedding.of_query("graphmem")
+            self._vectors.clear()
+        coverage = self.coverage()
+        first, last = coverage.seq, max(coverage.seq, self._view.seq())
+        while coverage.seq < last:
+            coverage = self.advance(coverage, last)
+            if progress:
+                progress(max(0, min(coverage.seq, last) - first), last - first)
+        return IndexReport(self._embedding.name, last - first, self._texts)
+
+    def coverage(self) -> Coverage:
+        coverage = self._vectors.coverage()
+        if coverage.model is not None and not self._embedding.is_named(coverage.model):
+            raise self._mismatch(coverage.model, self._embedding.name)
+        return coverage
+
+    def check_dimensions(self, coverage: Coverage, dimensions: int) -> None:
+        if coverage.dimensions not in (0, dimensions):
+            raise self._mismatch(
+                f"{coverage.model} ({coverage.dimensions} dimensions)",
+                f"{self._embedding.name} ({dimensions} dimensions)",
+            )
+
+    def advance(self, before: Coverage, last: int) -> Coverage:
+        """Embed one batch of the steps up to `last`."""
+        batch, texts = self._read(before, last)
+        known = self._vectors.known([*texts])
+        new = [key for key in texts if key not in known]
+        for start in range(0, len(new), BATCH):
+            keys = new[start : start + BATCH]
+            vectors = self._embedding.of_texts([texts[key] for key in keys])
+            self.check_dimensions(batch.coverage, vectors.shape[1])
+            batch.coverage = batch.coverage._replace(
+                model=before.model or self._embedding.name, dimensions=vectors.shape[1]
+            )
+            batch.vectors.update(zip(keys, vectors, strict=True))
+            self._texts += len(keys)
+        return batch.coverage if self._vectors.add(before, batch) else self.coverage()
+
+    def _read(self, before: Coverage, last: int) -> tuple[Embedded, dict[str, str]]:
+        """The next batch, as yet without vectors, and its texts by key."""
+        view, batch = self._view, Embedded(before)
+        texts: dict[str, str] = {}
+
+        def keyed(text: str) -> str:
+            texts[key := fingerprint(text)] = text
+            return key
+
+        events = view.reader.events(EventFilter(first=before.seq + 1, last=last), BATCH)
+        reached = events[-1].seq if len(events) == BATCH else last
+        deltas = []
+        wanted = (e for e in events if e.is_content or (e.kind == "state_delta" and not e.forgotten))
+        for event, payload in view.payloads(wanted):
+            if event.is_content:
+                spans = embedded_passages(event, payload)
+                batch.passages += ((event.seq, start, end, keyed(text)) for start, end, text in spans)
+            else:
+                deltas.append(payload)
+            if len(texts) >= BATCH:
+                reached = event.seq
+                break
+        for delta in load_deltas(deltas, view):
+            batch.states |= dict.fromkeys([*(each.id for each in (*delta.add, *delta.update)), *delta.remove])
+        batch.states |= {id: keyed(embedded_text(s)) for id, s in view.states_by_id(batch.states).items()}
+        batch.coverage = before._replace(seq=reached)
+        return batch, texts
+
+    def _mismatch(self, stored: str, given: str) -> InputError:
+        return InputError(
+            f"namespace {self._view.namespace!r} is embedded with {stored}, not {given}; use that embedder, "
+            "or embed it again with index(rebuild=True) or `graphmem index --rebuild`"
+        )

@@ -1,0 +1,156 @@
+"""The embedder and the reranker: objects that the user gives, or sentence-transformers models by name."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any, NamedTuple, Protocol
+
+from graphmem.model.errors import InputError, ModelError
+from graphmem.model.text import check_name, one_line, printable
+from graphmem.stores.vectors import Vector
+
+SUGGESTED_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+ModelName = str | os.PathLike[str]
+
+
+class Embedder(Protocol):
+    """A namespace remembers an embedder by its `name`, if it has one, and otherwise by its class."""
+
+    def embed(self, texts: list[str], /) -> Any:
+        """One vector for each text, as lists of numbers or as an array."""
+
+
+class Reranker(Protocol):
+    def rerank(self, query: str, texts: list[str], /) -> Any:
+        """One number for each text. Higher is better."""
+
+
+class _Pretrained:
+    """A sentence-transformers model, loaded when it is first used."""
+
+    def __init__(self, kind: str, name: ModelName) -> None:
+        self.name = check_name("a model's name", os.fspath(name))
+        if not find_spec("sentence_transformers"):
+            raise InputError(
+                f"{self.name} needs the semantic extra; in graphmem's folder, run pip install '.[semantic]'"
+            )
+        self._kind = kind
+        self._model: Any = None
+        # A tokenizer cannot be used by two threads at once.
+        self._using = threading.Lock()
+
+    @contextmanager
+    def loaded(self) -> Iterator[Any]:
+        with self._using:
+            if self._model is None:
+                import sentence_transformers
+
+                load = getattr(sentence_transformers, self._kind)
+                try:
+                    # Otherwise every start would ask the hub whether the model has changed.
+                    self._model = load(self.name, local_files_only=True)
+                except OSError:
+                    self._model = load(self.name)
+            yield self._model
+
+    def embed(self, texts: list[str]) -> Any:
+        with self.loaded() as model:
+            return model.encode_document(texts, show_progress_bar=False)
+
+    def embed_query(self, text: str) -> Any:
+        with self.loaded() as model:
+            return model.encode_query(text, show_progress_bar=False)
+
+    def rerank(self, query: str, texts: list[str]) -> Any:
+        with self.loaded() as model:
+            return model.predict([(query, text) for text in texts], show_progress_bar=False)
+
+
+class Embedding:
+    """An embedder whose answers are checked, and scaled to length 1."""
+
+    def __init__(self, given: ModelName | Embedder) -> None:
+        self._model = _model(given, "SentenceTransformer", "embedder", "embed")
+        self.name = _name_of(self._model)
+
+    def is_named(self, name: str) -> bool:
+        """The library's own models go by their names with or without their owner."""
+        return name.removeprefix("sentence-transformers/") == self.name.removeprefix("sentence-transformers/")
+
+    def of_texts(self, texts: Sequence[str]) -> Vector:
+        with _blamed(f"the embedder {self.name}"):
+            return _units(self._model.embed([*map(printable, texts)]), len(texts))
+
+    def of_query(self, text: str) -> Vector:
+        vector: Vector
+        if hasattr(self._model, "embed_query"):
+            with _blamed(f"the embedder {self.name}"):
+                [vector] = _units([self._model.embed_query(printable(text))], 1)
+        else:
+            [vector] = self.of_texts([text])
+        return vector
+
+
+class Reranking:
+    """A reranker whose answers are checked."""
+
+    def __init__(self, given: ModelName | Reranker) -> None:
+        self._model = _model(given, "CrossEncoder", "reranker", "rerank")
+
+    def scores(self, query: str, texts: Sequence[str]) -> list[float]:
+        with _blamed(f"the reranker {_name_of(self._model)}"):
+            scores = self._model.rerank(printable(query), [*map(printable, texts)])
+            return [*map(float, _numbers(scores, len(texts), "number", axes=1))]
+
+
+class Models(NamedTuple):
+    """What the namespaces of one open memory share."""
+
+    embedding: Embedding | None
+    reranking: Reranking | None
+
+
+def _model(given: object, kind: str, what: str, method: str) -> Any:
+    if isinstance(given, str | os.PathLike):
+        return _Pretrained(kind, given)
+    if not callable(getattr(given, method, None)):
+        raise InputError(
+            f"{what} must be a model's name or have a method `{method}`, which {type(given).__name__} lacks"
+        )
+    return given
+
+
+def _name_of(model: object) -> str:
+    names = (getattr(model, attribute, None) for attribute in ("name", "model_name", "model"))
+    return printable(next((name for name in names if name and isinstance(name, str)), type(model).__name__))
+
+
+@contextmanager
+def _blamed(model: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ModelError(f"{model} failed ({type(error).__name__}: {one_line(str(error), 200)})") from error
+
+
+def _numbers(answer: Any, count: int, each: str, *, axes: int) -> Vector:
+    import numpy as np
+
+    numbers = np.array([*answer], np.float32)
+    if numbers.ndim != axes or len(numbers) != count or not numbers.size:
+        raise ValueError(f"expected one {each} for each of {count} texts, but got the shape {numbers.shape}")
+    if not np.isfinite(numbers).all():
+        raise ValueError("it gave a number that is not finite")
+    return numbers
+
+
+def _units(answer: Any, count: int) -> Vector:
+    import numpy as np
+
+    vectors = _numbers(answer, count, "vector", axes=2)
+    # A zero vector has no direction, and Neo4j refuses it.
+    vectors[~vectors.any(axis=1)] = 1
+    vectors /= np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
+    return vectors
