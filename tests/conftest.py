@@ -16,7 +16,7 @@ settings.load_profile("graphmem")
 
 
 def pytest_configure():
-    for name in ("GRAPHMEM_STORE", "GRAPHMEM_NAMESPACE"):
+    for name in ("GRAPHMEM_STORE", "GRAPHMEM_NAMESPACE", "GRAPHMEM_EMBEDDER", "GRAPHMEM_RERANKER"):
         os.environ.pop(name, None)
 
 

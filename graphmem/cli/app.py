@@ -1,12 +1,13 @@
 """The root command, and how failures become messages and exit codes."""
 
+import logging
 import os
 import sys
 from typing import Any
 
 import click
 
-from graphmem.cli import browse, evidence, lookup, prompting, relationships, writing
+from graphmem.cli import browse, embedding, evidence, lookup, prompting, relationships, writing
 from graphmem.cli.demo import narration
 from graphmem.cli.options import Target
 from graphmem.cli.output import note
@@ -17,11 +18,14 @@ MISTAKE = 2
 STORE_TROUBLE = 3
 INTERRUPTED = 130
 
+# Commands print a search's notices themselves.
+logging.getLogger("graphmem").addHandler(logging.NullHandler())
+
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
     "Write and move": writing.COMMANDS,
     "Browse": browse.COMMANDS,
-    "Find": lookup.COMMANDS,
+    "Find": lookup.COMMANDS + embedding.COMMANDS,
     "Follow the evidence": evidence.COMMANDS,
     "Connect and compare": relationships.COMMANDS,
     "See what a model sees": prompting.COMMANDS,
@@ -71,11 +75,27 @@ class App(click.Group):
     default="default",
     help="Which memory in the store.",
 )
+@click.option(
+    "--embedder",
+    metavar="MODEL",
+    envvar="GRAPHMEM_EMBEDDER",
+    show_envvar=True,
+    help="A sentence-transformers model or its folder, to search by meaning too.",
+)
+@click.option(
+    "--reranker",
+    metavar="MODEL",
+    envvar="GRAPHMEM_RERANKER",
+    show_envvar=True,
+    help="A cross-encoder or its folder, to reorder the best hits.",
+)
 @click.version_option(package_name="graphmem", message="graphmem %(version)s")
 @click.pass_context
-def app(ctx: click.Context, store: str, namespace: str) -> None:
+def app(ctx: click.Context, store: str, namespace: str, embedder: str | None, reranker: str | None) -> None:
     """The memory of an agent: all that it saw, what it concluded, and the evidence between them.
 
     For Neo4j, set NEO4J_USERNAME and NEO4J_PASSWORD, and NEO4J_DATABASE if it is not the default one.
     """
-    ctx.obj = Target(store, namespace)
+    ctx.obj = Target(store, namespace, embedder or None, reranker or None)
+    # Otherwise a model draws a bar each time that it is read from disk.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

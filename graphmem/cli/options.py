@@ -25,6 +25,8 @@ class Target(NamedTuple):
 
     store: str
     namespace: str
+    embedder: str | None
+    reranker: str | None
 
 
 def target() -> Target:
@@ -34,8 +36,7 @@ def target() -> Target:
 
 def open_memory(*, create: bool = False) -> Memory:
     """It is closed when the command ends."""
-    store, namespace = target()
-    return click.get_current_context().with_resource(Memory.open(store, namespace=namespace, create=create))
+    return click.get_current_context().with_resource(Memory.open(**target()._asdict(), create=create))
 
 
 def moment(given: str) -> int | str:

@@ -82,7 +82,7 @@ def _scene(title: str, prose: str, call: str | None, *parts: RenderableType) -> 
 
 
 def _suggestions(steps: story.Story) -> list[Text]:
-    store, namespace = target()
+    store, namespace = target().store, target().namespace
     chosen = (("GRAPHMEM_STORE", store, DEFAULT_STORE), ("GRAPHMEM_NAMESPACE", namespace, "default"))
     exports = [text(f"export {name}={shlex.quote(value)}") for name, value, usual in chosen if value != usual]
     commands = {
