@@ -17,6 +17,8 @@ from graphmem.stores.vectors import Coverage, Embedded, Nearness, Vector
 _MOST_INDEXED_DIMENSIONS = 4_096
 _DROPPED_AT_ONCE = 5_000
 _OVER_FETCH = 4
+# The index looks only as widely as it is asked to, and misses near vectors when asked for few.
+_FEWEST_FETCHED = 250
 _GROWTH = 8
 # Stands as the model while vectors are being dropped, so that what an interruption leaves is never added to.
 _CLEARING = "(a rebuild that has not finished)"
@@ -80,7 +82,7 @@ class _Search:
     def events(self, where: EventFilter, limit: int) -> list[Scored]:
         """All namespaces share the index, so it is asked for ever more, until scoring exactly is cheaper."""
         parameters = event_parameters(where) | {"limit": limit}
-        dimensions, fetched = len(self._vector), _OVER_FETCH * limit
+        dimensions, fetched = len(self._vector), max(_FEWEST_FETCHED, _OVER_FETCH * limit)
         while where.seqs is None and dimensions <= _MOST_INDEXED_DIMENSIONS and 0 < 2 * fetched < self._count:
             found = self._scored("nearest_by_index", index=_index(dimensions), fetched=fetched, **parameters)
             if len(found) == limit:
