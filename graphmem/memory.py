@@ -97,7 +97,12 @@ class Memory(MemoryView):
     def session(self, id: str, *, isolated: bool = False, parent: str | None = None) -> Session:
         """A new or resumed session. If `isolated`, it is its own world. `parent` is the call it serves."""
         return Session(
-            self._log, check_name("a session's id", id), self._disclosures, isolated=isolated, parent=parent
+            self._log,
+            check_name("a session's id", id),
+            self._disclosures,
+            self._searcher,
+            isolated=isolated,
+            parent=parent,
         )
 
     def configure(

@@ -1,9 +1,11 @@
 """A session: where an agent writes its history and its state, and asks what it should see."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from graphmem.context.disclosure import Disclosure, Disclosures, disclose
+from graphmem.context.relevance import relevance_of
 from graphmem.context.render import Context, context
 from graphmem.log.admission import Proposal, StateLike
 from graphmem.log.selection import Time
@@ -12,6 +14,7 @@ from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, Event, Kind
 from graphmem.model.states import DeltaResult
 from graphmem.model.text import fingerprint, to_json, to_payload, to_time
+from graphmem.search.hybrid import Searcher
 
 Fields = Mapping[str, Any]
 
@@ -20,12 +23,20 @@ class Session:
     """Each write is durable when it returns. One with a `key` is logged once, however often it is tried."""
 
     def __init__(
-        self, log: Log, id: str, disclosures: Disclosures, *, isolated: bool, parent: str | None
+        self,
+        log: Log,
+        id: str,
+        disclosures: Disclosures,
+        searcher: Searcher,
+        *,
+        isolated: bool,
+        parent: str | None,
     ) -> None:
         """Use `Memory.session`."""
         self.id = id
         self._log = log
         self._disclosures = disclosures
+        self._searcher = searcher
         self._isolated = isolated
         self._parent = parent
 
@@ -116,8 +127,17 @@ class Session:
         draft = self._draft("state_delta", "", None, None, key)
         return self._log.update(draft, Proposal(add, update, remove), partial=partial)
 
-    def context(self, budget: int = 4_000, *, count_tokens: Callable[[str], int] | None = None) -> Context:
-        """What the model should see now, in at most `budget` tokens: active state, warnings and the index."""
+    def context(
+        self,
+        budget: int = 4_000,
+        *,
+        query: str | None = None,
+        count_tokens: Callable[[str], int] | None = None,
+    ) -> Context:
+        """What the model should see now, in at most `budget` tokens: active state, warnings and the index.
+
+        What a search for `query` finds has the first claim on the index.
+        """
         return context(
             self._log.view(),
             self.id,
@@ -125,6 +145,7 @@ class Session:
             budget=budget,
             count_tokens=count_tokens,
             isolated=self._isolated,
+            relevance_in=None if query is None else partial(relevance_of, self._searcher, query),
         )
 
     def disclose(

@@ -27,10 +27,11 @@ def _session(id: str | None) -> Session:
 @click.command()
 @_session_option
 @click.option("--budget", type=POSITIVE, metavar="TOKENS", default=4_000, help="The most it may take.")
+@click.option("--query", metavar="WORDS", help="Put what a search for this finds first in the index.")
 @json_option
-def context(session: str | None, budget: int, as_json: bool) -> None:
+def context(session: str | None, budget: int, query: str | None, as_json: bool) -> None:
     """Print a session's active state, warnings and index."""
-    rendered = _session(session).context(budget)
+    rendered = _session(session).context(budget, query=query)
     if as_json:
         show_json(rendered)
     else:

@@ -1,6 +1,6 @@
 """The context: active state, warnings and the index, within a hard budget."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from graphmem.context.candidates import gather
 from graphmem.context.packing import Chosen, Entry, Round, pack
 from graphmem.context.pages import Part
 from graphmem.context.progress import Disclosures, Progress
+from graphmem.context.relevance import Relevance
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens
 from graphmem.context.world import World
 from graphmem.log.view import View
@@ -58,20 +59,21 @@ def context(
     budget: int = 4_000,
     count_tokens: Counter | None = None,
     isolated: bool = False,
-    relevance: Mapping[str, float] | None = None,
+    relevance_in: Callable[[World], Relevance] | None = None,
 ) -> Context:
-    """`relevance` scores ids from 0 to 1, as a search would. They join the index, and rise in it."""
+    """What `relevance_in` gives joins the index, and rises in it."""
     check_positive("budget", budget)
     world = World.of(view, session, isolated=isolated)
     with disclosures.of(world) as progress:
         disclosed = dict(progress)
     limit = min(max(budget // _TOKENS_PER_LINE, _FEWEST_READ), _MOST_READ)
-    found = gather(world, list(disclosed), relevance or {}, limit)
+    relevance = relevance_in(world) if relevance_in else Relevance()
+    found = gather(world, list(disclosed), relevance.scores, limit)
     opened = {node.id for node in found.active}
     pages = _last_pages(view, {id: each for id, each in disclosed.items() if id in opened})
     active = [_active(node, pages.get(node.id)) for node in found.active]
     stale = [_entry(state, _STALE) for state in found.stale]
-    index = [_entry(node) for node in found.index]
+    index = [_indexed(node, relevance.snippets.get(node.id)) for node in found.index]
     longer = _at_length(view, found.steps, min(budget // 3, _MESSAGE_CHARS))
     steps = [replace(_entry(event, _STEPS), full=longer.get(event.id)) for event in found.steps]
     # Each section has a share first, so that none starves the others. Then the rest goes in the same order.
@@ -114,6 +116,12 @@ def _entry(node: StateNode | Request | Event, section: str | None = None, full: 
     if isinstance(node, Request):
         return Entry(node.id, "request", section or _REQUESTS, node.seq, line, full)
     return Entry(node.id, "event", section or _EVENTS, node.seq, line, full)
+
+
+def _indexed(node: StateNode | Request | Event, snippet: str | None) -> Entry:
+    if snippet and isinstance(node, Event):
+        return replace(_entry(node), line=f"{node.id} {lines.speaker(node)}: {snippet}")
+    return _entry(node)
 
 
 def _active(node: StateNode | Request | Event, page: str | None) -> Entry:

@@ -91,7 +91,7 @@ def test_preferences_premises_and_relevant_states_outrank_newer_ones(memory):
     session.update(add=[note(f"filler-{number}") for number in range(120)])
     session.message("user", "Go on")
     session.update(add=[note("plan", derived_from=["premise"])])
-    shown = context(memory._view, "s", Disclosures(), budget=250, relevance={"hit": 1})
+    shown = session.context(250, query="hit")
     assert {"plan", "aisle", "premise", "hit"} <= set(shown.ids)
     assert "plain" not in shown.ids
     assert shown.left_out
