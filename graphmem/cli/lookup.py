@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,9 +18,22 @@ from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.reading import MemoryView
 from graphmem.search.query import Query
+from graphmem.search.ranking import Hit
+from graphmem.stores.user_cypher import Rows
 
 NO_MATCH = 1
 _NARROWEST_COLUMN = 13
+_MOST_NARROWING_ROWS = 100_000
+
+_param_option = click.option(
+    "-p",
+    "--param",
+    "params",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=options.assignments,
+    help="A parameter of the Cypher query, as JSON or else as text. Repeatable.",
+)
 
 
 @click.command()
@@ -55,40 +69,77 @@ def grep(memory: MemoryView, pattern: str, as_json: bool, **arguments: Any) -> N
 @click.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option("-n", "--limit", type=POSITIVE, metavar="N", default=10, help="At most N hits.")
+@click.option("--explain", is_flag=True, help="Show what each signal added to a hit's score.")
+@click.option("--pattern", metavar="REGEX", help="Only nodes whose text matches this.")
+@click.option("--cypher", metavar="QUERY", help="Only nodes that this Cypher or named query returns.")
+@_param_option
 @state_filters
 @event_filters
 @json_option
 @reads
-def search(memory: MemoryView, words: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
-    """Find the states and events that best match some words."""
+def search(
+    memory: MemoryView,
+    words: tuple[str, ...],
+    explain: bool,
+    cypher: str | None,
+    params: dict[str, Any],
+    as_json: bool,
+    **arguments: Any,
+) -> None:
+    """Find the states and events that best answer some words."""
+    if params and cypher is None:
+        raise click.UsageError("--param is for the query of --cypher, and there is none")
     query = Query(" ".join(words))
-    hits = memory.search(query.text, **arguments)
+    ids = None if cypher is None else _returned_ids(cypher, params)
+    hits = memory.search(query.text, ids=ids, **arguments)
     if as_json:
         show_json(hits)
-        return
-    for hit in hits:
-        heading = Text.assemble(text(hit.id, nodes.ID), text(f" {hit.kind} · {hit.session}", "dim"))
-        if hit.status != "current":
-            heading += Text.assemble(" [", nodes.status(hit.status, hit.superseded_by), "]")
-        snippet = text(hit.snippet)
-        for start, end, _ in query.words_in(snippet.plain):
-            snippet.stylize(nodes.MATCH, start, end)
-        show(heading, Padding.indent(snippet, 2))
-    if not hits:
-        nodes.note_nothing(memory, "No hits. `graphmem grep` finds parts of words too.")
+    else:
+        for hit in hits:
+            _show_hit(hit, query, explain=explain)
+    if not hits and not as_json:
+        narrowed = "No hits among what --cypher returned. It must return nodes or their ids."
+        nodes.note_nothing(
+            memory, narrowed if cypher else "No hits. `graphmem grep` finds parts of words too."
+        )
+    for notice in hits.notices:
+        note(f"Note: {notice}.", "yellow")
+
+
+def _returned_ids(query: str, params: dict[str, Any]) -> list[str]:
+    rows = _rows(query, params, max_rows=_MOST_NARROWING_ROWS)
+    if rows.truncated:
+        raise InputError(f"the query of --cypher gives over {counted(len(rows), 'row')}; narrow it")
+    return [id for row in rows for id in _ids_in(list(row.values()))]
+
+
+def _ids_in(value: object) -> Iterator[str]:
+    """Any text may be an id. A node stands for itself, and not for those that its properties name."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _ids_in(value.get("id", list(value.values())))
+    elif isinstance(value, list):
+        for each in value:
+            yield from _ids_in(each)
+
+
+def _show_hit(hit: Hit, query: Query, *, explain: bool) -> None:
+    heading = Text.assemble(text(hit.id, nodes.ID), text(f" {hit.kind} · {hit.session}", "dim"))
+    if hit.status != "current":
+        heading += Text.assemble(" [", nodes.status(hit.status, hit.superseded_by), "]")
+    snippet = text(hit.snippet)
+    for start, end, _ in query.words_in(snippet.plain):
+        snippet.stylize(nodes.MATCH, start, end)
+    show(heading, Padding.indent(snippet, 2))
+    if explain:
+        parts = ", ".join(f"{signal} {points:+.2f}" for signal, points in hit.why.items())
+        show(Padding.indent(text(f"score {hit.score:.2f}: {parts}", "dim"), 2))
 
 
 @click.command()
 @click.argument("query")
-@click.option(
-    "-p",
-    "--param",
-    "params",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=options.assignments,
-    help="A parameter, as JSON or else as text. Repeatable.",
-)
+@_param_option
 @click.option("--timeout", type=SECONDS, metavar="SECONDS", default=30, help="Stop the query after this.")
 @click.option("--max-rows", type=POSITIVE, metavar="N", default=10_000, help="At most N rows.")
 @json_option
@@ -98,9 +149,7 @@ def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as
     QUERY is Cypher, a name from `graphmem queries`, or - to read stdin. $namespace is always bound, and on
     Neo4j a query sees every namespace unless it filters on that.
     """
-    if query == "-":
-        query = _source(sys.stdin.buffer, "the query on stdin")
-    rows = options.open_memory().cypher(query, params, timeout=timeout, max_rows=max_rows)
+    rows = _rows(query, params, timeout=timeout, max_rows=max_rows)
     if as_json:
         show_json(rows)
     elif rows:
@@ -109,6 +158,12 @@ def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as
         note("No rows.")
     if rows.truncated:
         note(f"Stopped at {counted(len(rows), 'row')}; raise --max-rows for more.", "yellow")
+
+
+def _rows(query: str, params: dict[str, Any], **limits: Any) -> Rows:
+    if query == "-":
+        query = _source(sys.stdin.buffer, "the query on stdin")
+    return options.open_memory().cypher(query, params, **limits)
 
 
 def _source(file: BinaryIO, what: str) -> str:
