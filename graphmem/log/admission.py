@@ -59,6 +59,8 @@ def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, l
         if quote.event not in events:
             hint = "" if label_of(quote.event) == "Event" else "; to rest on a state, use derived_from"
             raise InputError(f"it cites {quote.event!r}, which is not an event{hint}")
+        if events[quote.event].recalled:
+            raise InputError(f"{quote.event} only repeats the memory; cite the event that it shows")
         return resolve(quote, payload(quote.event))
 
     valid: dict[str, list[State]] = {"add": [], "update": []}

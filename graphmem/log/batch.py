@@ -9,6 +9,7 @@ from graphmem.log.entries import Entry, abridge
 from graphmem.log.sources import Linker
 from graphmem.log.state_changes import add_delta, recheck
 from graphmem.log.view import View
+from graphmem.model import recall
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, SessionInfo, happened_after
 from graphmem.model.graph import Edge
@@ -73,6 +74,7 @@ class Batch:
             )
         # A clock can step back, but `as_of` needs the times in log order.
         now = draft.recorded_at or datetime.now(UTC)
+        recalled = draft.recalled or _is_recalled(entry)
         event = Event(
             id=event_id(seq),
             seq=seq,
@@ -90,8 +92,8 @@ class Batch:
             sha256=entry.digest,
             size=len(entry.data),
             binary=isinstance(draft.payload, bytes),
-            injected=draft.injected,
-            recalled=draft.recalled,
+            injected=draft.injected or (recalled and draft.role == "user"),
+            recalled=recalled,
             forgotten=draft.forgotten,
             isolated=draft.isolated,
             parent=draft.parent and self._call(draft.parent).id,
@@ -105,7 +107,7 @@ class Batch:
         else:
             session = self._session_of(event)
             if draft.call:
-                self._answer(event, self._call(draft.call))
+                self._answer(event, self._call(draft.call), draft.payload)
             self._place(event, session)
         if event.kind == "state_delta" and not event.forgotten:
             [delta] = load_deltas([draft.payload], self._view)
@@ -150,14 +152,16 @@ class Batch:
             event.request = session.request = request.id
             self._requests[session.id] = self._changes.requests[request.id] = request
 
-    def _answer(self, result: Event, call: Event) -> None:
+    def _answer(self, result: Event, call: Event, payload: Payload) -> None:
         result.call = call.id
         self._changes.edges.append(Edge("RESULT_OF", result.id, call.id, result.seq))
         if result.forgotten:
             return
         result.tool, result.arguments = call.tool, call.arguments
-        result.recalled = result.recalled or call.recalled
-        if result.is_content and call.is_content:
+        result.recalled |= recall.is_answer(call.tool, payload) or (
+            call.recalled and not recall.is_shared_name(call.tool)
+        )
+        if result.is_content and not call.forgotten:
             result.topic, answers, result.reads, result.changes = bearing(result, call, self._settings)
             self._changes.touches += ((thing, result.seq) for thing in {*result.reads, *result.changes})
             if answers:
@@ -189,11 +193,20 @@ class Batch:
             self._changes.blobs[digest] = packed if len(packed) <= INLINE_BYTES else None
             self._blobs[digest] = False
         if event.is_content and not self._blobs[digest]:
-            self._changes.passages[digest] = list(passages(entry.draft.payload))
+            self._changes.passages[digest] = list(passages(recall.own_words(entry.draft.payload)))
             self._blobs[digest] = True
 
 
+def _is_recalled(entry: Entry) -> bool:
+    draft = entry.draft
+    if draft.kind == "tool_call":
+        return recall.is_lookup(draft.tool, entry.arguments)
+    return draft.kind in ("message", "tool_result") and recall.is_all_recalled(draft.payload)
+
+
 def _preview(payload: Payload) -> str:
+    if (words := recall.own_words(payload)) != payload:
+        payload = words.strip() or "(recalled from memory)"
     is_binary = isinstance(payload, bytes) and b"\0" in payload[:1024]
     return f"({len(payload):,} bytes of binary data)" if is_binary else one_line(payload)
 

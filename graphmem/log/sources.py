@@ -16,6 +16,7 @@ from graphmem.model.graph import Edge
 from graphmem.model.identifiers import identifiers, is_distinctive
 from graphmem.model.ids import entity_id
 from graphmem.model.provenance import SOURCE_CHARS, Seen, Source, Standing, best_source, quoted_sources, uses
+from graphmem.model.recall import own_words
 from graphmem.model.spans import Wanted, entity_names, wanted
 from graphmem.model.text import Payload, as_text
 from graphmem.stores.protocol import Transaction
@@ -99,7 +100,7 @@ class Linker:
             seen = Seen.of(event, payload, own)
             if window is not None:
                 window.append(seen)
-            text = as_text(payload[:SOURCE_CHARS]) if event.is_content else ""
+            text = as_text(own_words(payload[:SOURCE_CHARS])) if event.is_content else ""
             for name in identifiers(text, patterns):
                 edges.append(Edge("MENTIONS", event.id, entity_id(name), event.seq))
                 if _may_be_a_source(event):

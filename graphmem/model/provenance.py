@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graphmem.model.arguments import Excerpt, Parts, is_path
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
+from graphmem.model.recall import own_words
 from graphmem.model.spans import Run, Span, Wanted, file_name, find, find_run, find_word, forms_of, searchable
 from graphmem.model.text import Payload, to_json
 
@@ -29,7 +30,7 @@ class Seen(NamedTuple):
 
     @classmethod
     def of(cls, event: Event, payload: Payload, parts: Parts | None = None) -> "Seen":
-        text = searchable(payload[:SOURCE_CHARS]) if event.is_content else ""
+        text = searchable(own_words(payload[:SOURCE_CHARS])) if event.is_content else ""
         asked = to_json(event.arguments) if event.kind == "tool_result" else ""
         return cls(event, text, asked, "\n".join(parts.made) if parts else "")
 

@@ -14,6 +14,7 @@ from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event
 from graphmem.model.patterns import compile_pattern
+from graphmem.model.recall import recalled_spans
 from graphmem.model.text import Payload, decode, encode
 from graphmem.search.lines import Cursor
 
@@ -122,10 +123,14 @@ def _compile(pattern: str, *, literal: bool, ignore_case: bool) -> Any:
 def _scan(regex: Any, event: Event, data: bytes, context: int, deadline: float) -> Iterator[Match]:
     cursor: Cursor | None = None
     reached = -1
+    recalled: list[tuple[int, int]] | None = None
     for found in regex.finditer(data):
         _check(deadline)
         start, end = found.span()
         if end <= reached or (start == end and not _is_blank_line(data, start)):
+            continue
+        recalled = recalled_spans(data) if recalled is None else recalled
+        if any(first <= start < last for first, last in recalled):
             continue
         cursor = cursor or Cursor(data, binary=event.binary)
         start, end = cursor.whole_characters(start, end)
