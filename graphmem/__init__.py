@@ -5,6 +5,7 @@ from importlib import import_module
 # Names load on first use, and even `typing` is not imported, so that a hook can start fast.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from graphmem.agent.tools import MemoryTools
     from graphmem.memory import Memory
     from graphmem.model.errors import (
         ConflictError,
@@ -29,6 +30,7 @@ __all__ = [
     "GraphmemError",
     "InputError",
     "Memory",
+    "MemoryTools",
     "MemoryView",
     "ModelError",
     "NotFoundError",
@@ -45,6 +47,7 @@ __all__ = [
 _MODULES = {
     "Event": "model.events",
     "Memory": "memory",
+    "MemoryTools": "agent.tools",
     "MemoryView": "reading",
     "Quote": "model.states",
     "Session": "session",
