@@ -8,6 +8,7 @@ from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import state_text
+from graphmem.model.recall import own_words
 from graphmem.model.states import StateNode
 from graphmem.model.terms import PASSAGE_LENGTH, passages
 from graphmem.model.text import Payload, as_text, fingerprint
@@ -39,7 +40,7 @@ def embedded_text(state: StateNode) -> str:
 def embedded_passages(event: Event, payload: Payload) -> Iterator[tuple[int, int, str]]:
     """The spans of a payload that are embedded, each with the text that stands for it."""
     speaker = f"{event.name}: " if event.kind == "message" and event.name else ""
-    size = len(payload)
+    payload, size = own_words(payload), len(payload)
     for first, last in [(0, size)] if size <= _HEAD + _TAIL else [(0, _HEAD), (size - _TAIL, size)]:
         part = payload[first:last]
         found = [*passages(part)]
