@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from graphmem.cli import browse, embedding, evidence, lookup, prompting, relationships, writing
+from graphmem.cli import browse, chat, embedding, evidence, lookup, prompting, relationships, writing
 from graphmem.cli.demo import narration
 from graphmem.cli.options import Target
 from graphmem.cli.output import note
@@ -29,6 +29,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Follow the evidence": evidence.COMMANDS,
     "Connect and compare": relationships.COMMANDS,
     "See what a model sees": prompting.COMMANDS,
+    "Run a model": chat.COMMANDS,
 }
 
 

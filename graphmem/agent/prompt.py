@@ -1,0 +1,35 @@
+"""What the model is told as a request opens, in place of the transcript of earlier requests."""
+
+from graphmem.context.lines import line, state_in_full
+from graphmem.model.events import Event
+from graphmem.model.recall import as_data
+from graphmem.model.text import as_text
+from graphmem.reading import MemoryView
+
+_ANSWER_CHARS = 2_000
+
+
+def whole_state(memory: MemoryView, session: str) -> str:
+    """What stands for the index without PSA: every state in full, and every request of the session."""
+    isolated = {each.id for each in memory.sessions() if each.isolated}
+    states = [
+        state
+        for state in memory.states()
+        if state.session == session or isolated.isdisjoint((session, state.session))
+    ]
+    lines = [*map(state_in_full, states), *map(line, memory.requests(session=session)[:-1])]
+    return "\n".join(f"- {each}" for each in lines)
+
+
+def opening(memory: MemoryView, asked: Event, index: str) -> str:
+    """The index, and the answer that the user is replying to: a bare "yes" means nothing without it."""
+    said = memory.events(
+        session=asked.session, kind="message", role="assistant", last=asked.seq, newest_first=True, limit=1
+    )
+    parts = [index] if index else []
+    for answer in said:
+        if not answer.forgotten:
+            text = as_text(memory.read(answer.id))
+            shown = text if len(text) <= _ANSWER_CHARS else "…" + text[-_ANSWER_CHARS:]
+            parts.append(f"## What you said last ({answer.id})\n{shown}")
+    return as_data("\n".join(parts)) if parts else ""
