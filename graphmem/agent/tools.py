@@ -173,7 +173,7 @@ class MemoryTools:
             matches = scan(literal=True)
         ending = "End." if matches else "No match. Try a shorter pattern, or search."
         if matches.partial and matches.partial.reason == "timeout":
-            ending = f"Out of time at e{matches.partial.first}. Go on in Python: grep(…, first={matches.partial.first})"
+            ending = f"Out of time. Go on in Python, with grep(pattern, first={matches.partial.first})."
         return self._pager.rows([*lookups.match_rows(view, matches, offset)], offset, ending, most=most)
 
     def _trace(self, id: str, impact: bool = False, offset: int = 0) -> Reply:

@@ -59,13 +59,15 @@ class Mender:
                 state[name] = to_json(value)
         if operation == "add" or "type" in state:
             state["type"] = _type(state.get("type", "knowledge"))
-        named = [id for name in RELATIONS for id in state.get(name, ())]
-        named += (quote["event"] for quote in state.get("cites", ()))
-        if self._view is not self._whole and (
-            outside := self._whole.nodes(named).keys() - self._view.nodes(named).keys()
-        ):
-            raise InputError(f"{min(outside)!r} is not part of this session, which is isolated")
+        if self._view is not self._whole:
+            self._check_within(state)
         return state
+
+    def _check_within(self, state: dict[str, Any]) -> None:
+        named = [state.get("id", ""), *(id for name in RELATIONS for id in state.get(name, ()))]
+        named += (quote["event"] for quote in state.get("cites", ()))
+        if outside := self._whole.nodes(named).keys() - self._view.nodes(named).keys():
+            raise InputError(f"the id {min(outside)!r} belongs to another session; use a different one")
 
     def _quote(self, given: Any) -> dict[str, Any]:
         if isinstance(given, dict):

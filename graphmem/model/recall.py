@@ -14,14 +14,15 @@ _TAG = re.compile(r"<(?=\s*+/?\s*+memory\b)", re.IGNORECASE)
 
 # The notice tells our envelope from another program's `<memory>`. Inside JSON its line ends are escaped.
 _ENVELOPE = rf"<memory>(?:\r?\n|\\n){re.escape(_NOTICE)}[^<]*+(?:<(?!/?memory>)[^<]*+)*+</memory>"
+_STATE_ID = r'(?:"(?:[^"\\\n]|\\.)*+"|\S++)'
 # Stored text never starts a line of `context` or `disclose`, so their own lines show where they end.
 _CONTEXT = (
     r"^# Memory: disclose\(id\) shows more of any id"
-    r"(?:(?:\n## .*)?\n- (?:(?:e|req)\d+[ :]|(?:\".*\"|\S+) \(.*\): ).*(?:\n  .*)*+)++"
+    rf"(?:(?:\n## .*)?\n- (?:(?:e|req)\d+[ :]|{_STATE_ID} \(.*\): ).*+(?:\n  .*)*+)++"
     r"(?:\nLeft out: .*Use search or grep.*)?"
 )
 _DISCLOSURE = (
-    r"^# (?:(?:e|req)\d+|entity:\S+|(?:\".*\"|\S+)(?= \()).*: .*\n(?:(?!# ).*\n)*?"
+    rf"^# (?=.*: )(?:{_STATE_ID} \(|\"?entity:).*+\n(?:(?!# ).*+\n)*?"
     r"(?:End: nothing follows\.|(?:More|Next, .*): disclose\(\".*\", level=\d+(?:, page=\d+)?\))$"
 )
 _SIGNS = (_NOTICE, "disclose(", "End: nothing follows.")
