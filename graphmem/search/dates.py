@@ -30,7 +30,8 @@ _DATES = [
     )
 ]
 _RELATIVE = re.compile(
-    rf"\b(?:(today)|(yesterday)|(?:(this|last)|(\d{{1,3}}|{'|'.join(_COUNTS)})) (day|week|month|year)s?(?(4) ago))\b",
+    rf"\b(?:(today)|(yesterday)|(?:(this|last)|(\d{{1,3}}|{'|'.join(_COUNTS)}))"
+    r" (day|week|month|year)s?(?(4) ago))\b",
     re.ASCII,
 )
 # What happened is often told some days later.

@@ -55,7 +55,7 @@ class Query:
 
     @property
     def is_lookup(self) -> bool:
-        """Whether only the nodes that match are wanted. The answer to a question may have none of its words."""
+        """Whether only the nodes that match are wanted. An answer may have none of its question's words."""
         return len(self.terms) < 2 or (len(self.text.split()) == 1 and not self.text.endswith(("?", "？")))
 
     def coverage(self, text: Payload) -> float:

@@ -128,11 +128,17 @@ def _weighed(
 
 def _rerank(entries: Sequence[_Entry], query: Query, rerank: Rerank, weight: float) -> None:
     """Models differ in the range of their scores, so the worst adds nothing and the best adds `weight`."""
-    scores = rerank(query.text, [as_text(each.candidate.text) for each in entries]) if entries else []
+    scores = rerank(query.text, [_attributed(each.candidate) for each in entries]) if entries else []
     worst, best = min(scores, default=0), max(scores, default=0)
     for entry, score in zip(entries, scores, strict=True):
         if score > worst:
             entry.why["reranker"] = weight * (score - worst) / (best - worst)
+
+
+def _attributed(candidate: Candidate) -> str:
+    node, text = candidate.node, as_text(candidate.text)
+    source = isinstance(node, Event) and (node.name or node.tool)
+    return f"{source}: {text}" if source else text
 
 
 def _demote_superseded(view: View, entries: Sequence[_Entry]) -> None:
