@@ -16,8 +16,9 @@ LAYERS = [
     {"stores"},
     {"log"},
     {"formats", "evidence", "search", "context"},
-    {"memory", "reading", "session", "__init__"},
-    {"agent"},
+    {"compaction"},
+    {"memory", "reading", "session"},
+    {"__init__", "agent"},
     {"cli", "view", "integrations", "__main__"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}

@@ -23,7 +23,7 @@ _CONTEXT = (
 )
 _DISCLOSURE = (
     rf"^# (?=.*: )(?:{_STATE_ID} \(|\"?entity:).*+\n(?:(?!# ).*+\n)*?"
-    r"(?:End: nothing follows\.|(?:More|Next, .*): disclose\(\".*\", level=\d+(?:, page=\d+)?\))$"
+    r"(?:End: nothing follows\.|(?:More|Next, [^:\n]*): disclose\(\".*\", level=\d+(?:, page=\d+)?\))$"
 )
 _SIGNS = (_NOTICE, "disclose(", "End: nothing follows.")
 _RECALLED = f"(?m){_ENVELOPE}|{_CONTEXT}|{_DISCLOSURE}"
