@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from types import TracebackType
 from typing import IO, Any, Self
 
-from graphmem.context.disclosure import Disclosures
 from graphmem.formats.export import export
 from graphmem.formats.importing import ImportReport, import_file
 from graphmem.log.writer import Log
@@ -15,7 +14,7 @@ from graphmem.reading import MemoryView
 from graphmem.search.hybrid import Searcher
 from graphmem.search.indexing import IndexReport
 from graphmem.search.models import Embedder, Embedding, Models, Reranker, Reranking
-from graphmem.session import Session
+from graphmem.session import Session, Working
 from graphmem.stores import DEFAULT_STORE, open_store
 from graphmem.stores.named_queries import NamedQuery, named_queries
 from graphmem.stores.user_cypher import Rows, run_query
@@ -26,13 +25,13 @@ StrPath = str | os.PathLike[str]
 class Memory(MemoryView):
     """An agent's log, the typed state on top of it, and the graph between them. It is thread-safe."""
 
-    def __init__(self, log: Log, disclosures: Disclosures, models: Models, *, owns_store: bool) -> None:
+    def __init__(self, log: Log, working: Working, models: Models, *, owns_store: bool) -> None:
         """Use `Memory.open`."""
         view = log.view()
         super().__init__(view, Searcher(view, log.store.vectors(log.namespace), *models))
         self._models = models
         self._log = log
-        self._disclosures = disclosures
+        self._working = working
         self._owns_store = owns_store
 
     @classmethod
@@ -63,7 +62,7 @@ class Memory(MemoryView):
             None if reranker is None else Reranking(reranker),
         )
         opened = open_store(store, create=create, auth=auth, database=database, blobs=blobs)
-        return cls(Log(opened, namespace), Disclosures(), models, owns_store=True)
+        return cls(Log(opened, namespace), Working(), models, owns_store=True)
 
     def close(self) -> None:
         """Close the store. A memory that `namespace` gave leaves that to the one that was opened."""
@@ -85,7 +84,7 @@ class Memory(MemoryView):
         """Another memory on the same connection. It costs nothing until it is written to."""
         return type(self)(
             self._log.in_namespace(check_name("a namespace", name)),
-            self._disclosures,
+            self._working,
             self._models,
             owns_store=False,
         )
@@ -99,7 +98,7 @@ class Memory(MemoryView):
         return Session(
             self._log,
             check_name("a session's id", id),
-            self._disclosures,
+            self._working,
             self._searcher,
             isolated=isolated,
             parent=parent,

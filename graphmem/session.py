@@ -1,9 +1,11 @@
 """A session: where an agent writes its history and its state, and asks what it should see."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from graphmem.compaction.compactor import Compactors
 from graphmem.context.disclosure import Disclosure, Disclosures, disclose
 from graphmem.context.relevance import relevance_of
 from graphmem.context.render import Context, context
@@ -19,6 +21,14 @@ from graphmem.search.hybrid import Searcher
 Fields = Mapping[str, Any]
 
 
+@dataclass(frozen=True, slots=True)
+class Working:
+    """What an open store's sessions keep in this process. None of it is needed after a restart."""
+
+    disclosures: Disclosures = field(default_factory=Disclosures)
+    compactors: Compactors = field(default_factory=Compactors)
+
+
 class Session:
     """Each write is durable when it returns. One with a `key` is logged once, however often it is tried."""
 
@@ -26,7 +36,7 @@ class Session:
         self,
         log: Log,
         id: str,
-        disclosures: Disclosures,
+        working: Working,
         searcher: Searcher,
         *,
         isolated: bool,
@@ -35,7 +45,7 @@ class Session:
         """Use `Memory.session`."""
         self.id = id
         self._log = log
-        self._disclosures = disclosures
+        self._disclosures, self._compactors = working.disclosures, working.compactors
         self._searcher = searcher
         self._isolated = isolated
         self._parent = parent
@@ -170,6 +180,21 @@ class Session:
             budget=budget,
             count_tokens=count_tokens,
         )
+
+    def compact(
+        self,
+        messages: Iterable[Any],
+        budget: int = 16_000,
+        *,
+        count_tokens: Callable[[str], int] | None = None,
+    ) -> list[Any]:
+        """Log what is new in a message list, and give a list of at most `budget` tokens in the same format.
+
+        The list is for OpenAI chat, OpenAI Responses or Anthropic, and is the whole history or this method's
+        last answer with what came after it. One that fits comes back as it is.
+        """
+        compactor = self._compactors.of(self._log, self.id, isolated=self._isolated, parent=self._parent)
+        return compactor.compact(messages, budget, count_tokens)
 
     def _call(
         self, name: str, arguments: Any, at: Time | None, fields: Fields | None, key: str | None

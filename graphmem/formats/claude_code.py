@@ -159,9 +159,14 @@ def _pieces(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield message | {"content": others}
 
 
+def is_by_the_host(text: Payload) -> bool:
+    """Whether a text in the user's role is a note of the host's."""
+    return isinstance(text, str) and bool(_BY_THE_HOST.match(text))
+
+
 def _as_typed(item: Item, injected: bool) -> Item:
     text = item.payload if isinstance(item.payload, str) else ""
-    if injected or item.injected or _BY_THE_HOST.match(text):
+    if injected or item.injected or is_by_the_host(text):
         return replace(item, injected=True)
     if text.startswith("<command-") and "name" in (command := dict(_COMMAND.findall(text))):
         return replace(item, payload=f"{command['name']} {command.get('args', '')}".strip())

@@ -4,33 +4,26 @@ Each message is read by what it holds itself. A conversation may show its dialec
 events of its opening must not change when it does.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from graphmem.formats import anthropic, openai_chat, openai_responses
+from graphmem.formats.claude_code import is_by_the_host
 from graphmem.formats.content import rest_of
-from graphmem.formats.drafting import Drafter
 from graphmem.formats.shape import Format, Item, Part, Piece, Run
 from graphmem.formats.source import Source, expect
-from graphmem.model.errors import InputError
-from graphmem.model.events import Draft
 
 
-def drafts_by_message(messages: Iterable[Any], drafter: Drafter) -> list[list[Draft]]:
-    """The drafts of each message of a live list, whose members are plain data or an SDK's own objects.
+def read_live(message: Any) -> tuple[dict[str, Any], list[Item]]:
+    """A message of a live list, which is plain data or an SDK's own object, as plain data and as items.
 
-    A key depends on the session and on the conversation up to it, so a list that has grown keeps the keys
-    of its old part. A drafter that is kept takes only the new part. A group can be empty: encrypted
-    reasoning gives no draft.
+    There may be no item: encrypted reasoning gives none.
     """
-    groups = []
-    for number, message in enumerate(messages, 1):
-        try:
-            pieces = read_message(_as_data(message))
-            groups.append([drafter.draft(piece) for piece in pieces if isinstance(piece, Item)])
-        except InputError as error:
-            raise InputError(f"message {number}: {error}") from None
-    return groups
+    data = _as_data(message)
+    items = [piece for piece in read_message(data) if isinstance(piece, Item)]
+    for item in items:
+        item.injected |= item.role == "user" and is_by_the_host(item.payload)
+    return data, items
 
 
 def _as_data(message: Any) -> Any:

@@ -1,0 +1,159 @@
+"""`compact`: log a message list, and give one that fits."""
+
+import threading
+from bisect import bisect_left, bisect_right
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from itertools import islice
+from typing import Any
+
+from graphmem.compaction.digest import RECENT_EVENTS, Folded, digest
+from graphmem.compaction.folds import Fold, Part, fold, opening_length
+from graphmem.compaction.notice import BRIDGE, Notice
+from graphmem.compaction.previews import LARGE_SEQ, fitted
+from graphmem.compaction.recording import Recorder
+from graphmem.compaction.transcript import Transcript
+from graphmem.compaction.turns import PER_MESSAGE
+from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
+from graphmem.context.world import World
+from graphmem.log.writer import Log
+from graphmem.model.errors import InputError
+
+_SESSIONS = 256
+_FIRST_ASKED, _LAST_ASKED = 100, 200
+_LONGEST_NOTICE = str(Notice(LARGE_SEQ, LARGE_SEQ))
+
+_Shown = list[int | dict[str, Any]]
+"""Each member is the position of a message that stays as it is, or a message of our own."""
+
+
+class Compactor:
+    """One session's folds. All that it holds can be worked out again from the list and the log."""
+
+    def __init__(self, log: Log, session: str, *, isolated: bool, parent: str | None) -> None:
+        self._log, self._session, self._isolated, self._parent = log, session, isolated, parent
+        self._lock = threading.Lock()
+        self._transcript: Transcript | None = None
+        self._epoch = self._budget = self._planned = self._tokens = 0
+        self._folds: list[Fold] = []
+        self._shown: tuple[Fold, _Shown] | None = None
+        self._digest: tuple[object, str] | None = None
+
+    def compact(self, messages: Iterable[Any], budget: int, count: Counter | None) -> list[Any]:
+        check_positive("budget", budget)
+        if isinstance(messages, str | bytes | dict) or not isinstance(messages, Iterable):
+            raise InputError(f"messages must be a list of messages, not {type(messages).__name__}")
+        messages = list(messages)
+        with self._lock:
+            transcript, same = self._read(messages, count or estimate_tokens)
+            self._plan(transcript, same if budget == self._budget else 0, budget)
+            if not self._folds:
+                return messages
+            last = self._folds[-1]
+            if self._shown is None or self._shown[0] is not last:
+                self._shown = last, self._show(messages, transcript, last)
+            shown = (messages[each] if isinstance(each, int) else deepcopy(each) for each in self._shown[1])
+            return [*shown, *messages[last.end :]]
+
+    def _read(self, messages: list[Any], count: Counter) -> tuple[Transcript, int]:
+        view = self._log.view()
+        head = view.reader.head()
+        # If the log refuses a message, or is away, the next call starts afresh.
+        transcript, self._transcript = self._transcript, None
+        if transcript is None or head.epoch != self._epoch:
+            recorder = Recorder(self._log, self._session, isolated=self._isolated, parent=self._parent)
+            transcript, self._epoch, self._digest = Transcript(recorder, count), head.epoch, None
+        elif transcript.count != count:
+            transcript = Transcript(transcript.recorder, count)
+        transcript.recorder.catch_up(view, head.seq)
+        same = transcript.update(messages)
+        self._transcript = transcript
+        return transcript, same
+
+    def _plan(self, transcript: Transcript, same: int, budget: int) -> None:
+        """Fold wherever a model call would have found the list too long."""
+        turns, folds = transcript.turns, self._folds
+        if same < self._planned:
+            del folds[bisect_right(folds, same, key=lambda each: each.end) :]
+            self._planned, self._tokens = (folds[-1].end, folds[-1].tokens) if folds else (0, 0)
+        self._budget = budget
+        needs = len(turns)
+        for end in range(self._planned + 1, len(turns) + 1):
+            self._tokens, needs = self._tokens + turns[end - 1].tokens, min(needs, turns[end - 1].needs)
+            if end < len(turns) and not turns[end].starts_step:
+                continue
+            if self._tokens > budget or (folds and needs < folds[-1].cut):
+                least = 2 * PER_MESSAGE + transcript.count(BRIDGE) + transcript.count(_LONGEST_NOTICE)
+                asked = transcript.asked[end] - transcript.asked[opening_length(turns, end)]
+                folds.append(fold(turns, end, budget, asked=asked, least_digest=least))
+                self._tokens = folds[-1].tokens
+            needs = len(turns)
+        self._planned = len(turns)
+
+    def _show(self, messages: list[Any], transcript: Transcript, last: Fold) -> _Shown:
+        if last.tokens > self._budget:
+            raise too_small(self._budget, "the system prompt and a preview of the last step", last.tokens)
+        opening, recent = (_kept(messages, transcript, part) for part in (last.opening, last.recent))
+        return [*opening, *(self._between(transcript, last) if last.digest else ()), *recent]
+
+    def _between(self, transcript: Transcript, last: Fold) -> list[dict[str, Any]]:
+        count, first = transcript.count, len(last.opening.positions)
+        bridge = first > 0 and transcript.turns[first - 1].role == "user"
+        room = last.digest - PER_MESSAGE - bridge * (PER_MESSAGE + count(BRIDGE))
+        folded = _folded(transcript, last)
+        # States change between folds. The digest must not, even if an edit near the end has it planned again.
+        if self._digest is None or self._digest[0] != (folded, room):
+            world = World.of(self._log.view(), self._session, isolated=self._isolated)
+            self._digest = (folded, room), digest(world, folded, room, count)
+        own = {"role": "user", "content": self._digest[1]}
+        return [{"role": "assistant", "content": BRIDGE}, own] if bridge else [own]
+
+
+class Compactors:
+    """Those of the sessions that were compacted last."""
+
+    def __init__(self) -> None:
+        self._by_session: OrderedDict[tuple[str, str], Compactor] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def of(self, log: Log, session: str, *, isolated: bool, parent: str | None) -> Compactor:
+        key = log.namespace, session
+        with self._lock:
+            known = self._by_session.pop(key, None)
+            self._by_session[key] = known or Compactor(log, session, isolated=isolated, parent=parent)
+            if len(self._by_session) > _SESSIONS:
+                self._by_session.popitem(last=False)
+            return self._by_session[key]
+
+
+def _kept(messages: list[Any], transcript: Transcript, part: Part) -> _Shown:
+    previews = fitted(messages, transcript.turns, part, transcript.count)
+    return [previews.get(at, at) for at in part.positions]
+
+
+def _folded(transcript: Transcript, last: Fold) -> Folded:
+    """The events that the fold takes away: those of the list, and those that an earlier digest stood for."""
+    turns, recorder = transcript.turns, transcript.recorder
+    opening, recent = (
+        [seq for at in p.positions for seq in turns[at].seqs] for p in (last.opening, last.recent)
+    )
+    before = notice.through if (notice := transcript.notice(last.end)) else 0
+    gone = range(len(last.opening.positions), last.cut)
+    latest = islice((seq for at in reversed(gone) for seq in reversed(turns[at].seqs)), RECENT_EVENTS)
+    earlier = recorder.seqs[max(0, (at := bisect_right(recorder.seqs, before)) - RECENT_EVENTS) : at]
+    seqs = sorted({*earlier, *latest}.difference(opening))[-RECENT_EVENTS:]
+    asking = transcript.asking[
+        bisect_left(transcript.asking, gone.start) : bisect_left(transcript.asking, gone.stop)
+    ]
+    asked = {*_ends(recorder.asked[: bisect_right(recorder.asked, before)])}
+    asked |= {seq for at in _ends(asking) for seq in turns[at].seqs}
+    through = max(filter(recorder.is_in_order, seqs), default=max(seqs, default=max(opening, default=0)))
+    kept = recent[0] if recent and last.recent.positions[0] < last.cut else None
+    return Folded(
+        Notice(through, kept), tuple(seqs), tuple(sorted(asked.difference(opening))), (*opening, *recent)
+    )
+
+
+def _ends(many: Sequence[int]) -> list[int]:
+    return [*many[:_FIRST_ASKED], *many[-_LAST_ASKED:]]
