@@ -1,0 +1,1 @@
+"""graphmem inside other programs: MCP hosts, coding agents and agent frameworks."""
