@@ -1,6 +1,7 @@
 """What a keyword query asks for, and where a text answers it. A query has no syntax."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from graphmem.model.errors import InputError
@@ -40,7 +41,8 @@ class Query:
         self.text = text.strip()
         every = list(dict.fromkeys(terms(text).split()))
         self.terms = ([term for term in every if term not in _STOP_WORDS] or every)[:_MOST_TERMS]
-        self.wanted = frozenset(self.terms)
+        wanted = self.wanted = frozenset(self.terms)
+        self._terms_of = cache(lambda word: wanted.intersection(terms(word).split()))
         # A word of the query must not be the middle of a longer one; an escaped newline ends a word too.
         left = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if self.text[:1].isalnum() else ""
         right = "(?![A-Za-z0-9])" if self.text[-1:].isalnum() else ""
@@ -74,7 +76,7 @@ class Query:
         return [
             (*word.span(1), shared)
             for word in _WORD.finditer(_indexable(text))
-            if (shared := self.wanted.intersection(terms(word[1]).split()))
+            if (shared := self._terms_of(word[1]))
         ]
 
     def place(self, text: Payload) -> Place:
