@@ -21,6 +21,7 @@ Run = Callable[..., list[Any]]
 Ranked = list[tuple[int, float]]
 
 _MOST_SCORED = 3_000
+_SHARES_OF_BEST = (0.75, 0.5, 0.25, 0)
 _FIRST = f"(:ns << {PASSAGE_BITS})"
 _IN_NAMESPACE = f"rowid >= {_FIRST} AND rowid < (:ns + 1) << {PASSAGE_BITS}"
 
@@ -34,7 +35,7 @@ def match_events(run: Run, terms: Sequence[str], where: EventFilter, limit: int)
     if sum(frequencies.values()) <= _MOST_SCORED:
         pages = iter([_by_bm25(run, terms)])
     else:
-        pages = _by_rarity([each for each in lists.values() if each[0]], total, limit)
+        pages = _by_rarity([text for count, text in lists.values() if count], total, limit)
     found: list[Scored] = []
     while len(found) < limit and (page := next(pages, None)):
         found += _in_events(run, page, where, limit - len(found))
@@ -58,18 +59,22 @@ def _by_bm25(run: Run, terms: Sequence[str]) -> Ranked:
     return run(query, terms=_any_of(terms))
 
 
-def _by_rarity(lists: Sequence[tuple[int, str]], total: int, size: int) -> Iterator[Ranked]:
+def _by_rarity(lists: Sequence[str], total: int, size: int) -> Iterator[Ranked]:
     """In pages that grow, as a filter may pass over most of them."""
     import numpy as np
 
-    passages = np.concatenate([np.fromstring(text, dtype=np.int64, sep=",") for _, text in lists])
-    counts = [count for count, _ in lists]
-    scores = np.bincount(passages, np.repeat([rarity(count, total) for count in counts], counts))
-    found = np.flatnonzero(scores)
-    ranked = found[np.argsort(scores[found], kind="stable")[::-1]]
-    while len(ranked):
-        page, ranked, size = ranked[:size], ranked[size:], 8 * size
+    holders = [np.fromstring(text, dtype=np.int64, sep=",") for text in lists]
+    scores = np.zeros(1 + max(each.max() for each in holders), np.float32)
+    for each in holders:
+        scores[each] += rarity(len(each), total)
+    while best := scores.max():
+        # Sorting them all would take longer than listing them did.
+        for share in _SHARES_OF_BEST:
+            if len(near := np.flatnonzero(scores > share * best)) >= size:
+                break
+        page = near[np.argsort(scores[near], kind="stable")[::-1][:size]]
         yield list(zip(page.tolist(), scores[page].tolist(), strict=True))
+        scores[page], size = 0, 8 * size
 
 
 def _in_events(run: Run, ranked: Ranked, where: EventFilter, limit: int) -> list[Scored]:
