@@ -32,6 +32,11 @@ class Searcher:
     embedding: Embedding | None
     reranking: Reranking | None
 
+    def load_models(self) -> None:
+        for model in (self.embedding, self.reranking):
+            if model:
+                model.load()
+
     def index(self, *, rebuild: bool, progress: Callable[[int, int], None] | None) -> IndexReport:
         if self.embedding is None:
             model = self.vectors.coverage().model
@@ -53,7 +58,7 @@ class Searcher:
             meaning, backlog = self._meaning(self.embedding, view, query, notices)
         elif not self.embedding and (model := self.vectors.coverage().model):
             notices.append(f"searched by keyword only; to use the embeddings, give the embedder {model}")
-        rerank = self.reranking and partial(_rerank, self.reranking, notices)
+        rerank = partial(_rerank, self.reranking, notices) if self.reranking else None
         hits = search(view, query, limit, scope, meaning=meaning, rerank=rerank, weights=weights)
         hits.backlog, hits.notices = backlog, tuple(notices)
         return hits

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple, Protocol
 
@@ -75,6 +75,9 @@ class Embedding:
         self._model = _model(given, "SentenceTransformer", "embedder", "embed")
         self.name = _name_of(self._model)
 
+    def load(self) -> None:
+        _load(self._model)
+
     def is_named(self, name: str) -> bool:
         """The library's own models go by their names with or without their owner."""
         return name.removeprefix("sentence-transformers/") == self.name.removeprefix("sentence-transformers/")
@@ -84,13 +87,10 @@ class Embedding:
             return _units(self._model.embed([*map(printable, texts)]), len(texts))
 
     def of_query(self, text: str) -> Vector:
-        vector: Vector
         if hasattr(self._model, "embed_query"):
             with _blamed(f"the embedder {self.name}"):
-                [vector] = _units([self._model.embed_query(printable(text))], 1)
-        else:
-            [vector] = self.of_texts([text])
-        return vector
+                return _units([self._model.embed_query(printable(text))], 1).ravel()
+        return self.of_texts([text]).ravel()
 
 
 class Reranking:
@@ -98,6 +98,9 @@ class Reranking:
 
     def __init__(self, given: ModelName | Reranker) -> None:
         self._model = _model(given, "CrossEncoder", "reranker", "rerank")
+
+    def load(self) -> None:
+        _load(self._model)
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         with _blamed(f"the reranker {_name_of(self._model)}"):
@@ -120,6 +123,13 @@ def _model(given: object, kind: str, what: str, method: str) -> Any:
             f"{what} must be a model's name or have a method `{method}`, which {type(given).__name__} lacks"
         )
     return given
+
+
+def _load(model: object) -> None:
+    """A model that cannot be loaded fails again when it is used, and is reported then."""
+    if isinstance(model, _Pretrained):
+        with suppress(Exception), model.loaded():
+            pass
 
 
 def _name_of(model: object) -> str:

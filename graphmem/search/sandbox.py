@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import threading
 import time
@@ -90,6 +91,9 @@ def run_python(
 ) -> PythonResult:
     """Run the code in a process of its own, which has ended when this returns."""
     _check_input(code, timeout, memory_mb, max_output)
+    if re.search(r"(?<![.\w])search\(", code):
+        # Loading can take longer than the whole time limit, and is not the code's doing.
+        searcher.load_models()
     return _Run(
         view, searcher, whole_characters(code).removeprefix("\ufeff"), timeout, memory_mb, max_output
     ).result()

@@ -203,6 +203,7 @@ def test_real_models_find_what_shares_no_word_with_the_query(using):
     nuts, *_ = say(memory, "My sister is allergic to peanuts.", "The build broke.", "Flights leave at noon.")
     query = "which food makes a relative ill?"
     assert using().search(query) == []
+    assert memory.python(f"search({query!r})[0].id", timeout=5).value == nuts
     hits = memory.search(query)
     assert (hits[0].id, hits.notices) == (nuts, ())
     assert {"meaning", "reranker"} <= hits[0].why.keys()
