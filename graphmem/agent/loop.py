@@ -160,10 +160,17 @@ class Agent:
                 index = self.session.context(room // 4, count_tokens=self._count).text
             else:
                 index = whole_state(self._memory, self.session.id)
-            self._opening = opening(self._memory, transcript.asked, index)
+            self._opening = opening(self._memory, transcript.asked, index, room // 4)
         head = [{"role": "system", "content": self._system}, {"role": "user", "content": self._opening}]
-        steps = transcript.messages()
+        room -= self._count(self._opening)
+        if room < _LEAST_FOR_STEPS:
+            raise too_small(self._budget, "the opening and a step", self._budget - room + _LEAST_FOR_STEPS)
+        steps = self.session.compact(transcript.messages(), room, count_tokens=self._count_with_id)
         return [*(each for each in head if each["content"]), *transcript.dressed(steps)]
+
+    def _count_with_id(self, text: str) -> int:
+        """A result gets its id after `compact`, out of this allowance on each of a step's texts."""
+        return self._count(text) + 4
 
     def _act(self, turn: Turn, transcript: Transcript) -> None:
         """The turn is in the log before any call is made, and each result before the next call."""

@@ -6,8 +6,6 @@ from graphmem.model.recall import as_data
 from graphmem.model.text import as_text
 from graphmem.reading import MemoryView
 
-_ANSWER_CHARS = 2_000
-
 
 def whole_state(memory: MemoryView, session: str) -> str:
     """What stands for the index without PSA: every state in full, and every request of the session."""
@@ -21,7 +19,7 @@ def whole_state(memory: MemoryView, session: str) -> str:
     return "\n".join(f"- {each}" for each in lines)
 
 
-def opening(memory: MemoryView, asked: Event, index: str) -> str:
+def opening(memory: MemoryView, asked: Event, index: str, answer_chars: int) -> str:
     """The index, and the answer that the user is replying to: a bare "yes" means nothing without it."""
     said = memory.events(
         session=asked.session, kind="message", role="assistant", last=asked.seq, newest_first=True, limit=1
@@ -30,6 +28,6 @@ def opening(memory: MemoryView, asked: Event, index: str) -> str:
     for answer in said:
         if not answer.forgotten:
             text = as_text(memory.read(answer.id))
-            shown = text if len(text) <= _ANSWER_CHARS else "…" + text[-_ANSWER_CHARS:]
+            shown = text if len(text) <= answer_chars else "…" + text[-answer_chars:]
             parts.append(f"## What you said last ({answer.id})\n{shown}")
     return as_data("\n".join(parts)) if parts else ""

@@ -1,6 +1,7 @@
 """Every provider that Pydantic AI knows, and any OpenAI-compatible server, as a `Model`."""
 
 import json
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib.util import find_spec
@@ -11,13 +12,14 @@ from graphmem.agent.background import wait_for
 from graphmem.agent.functions import Tool
 from graphmem.agent.models import Call, Message, Turn, Usage
 from graphmem.model.errors import InputError, ModelError
-from graphmem.model.text import one_line
+from graphmem.model.text import one_line, to_json
 
 if TYPE_CHECKING:
     from pydantic_ai import messages as ai
     from pydantic_ai.models import Model as AiModel
     from pydantic_ai.settings import ModelSettings
 
+_MOST_CHARS_PER_TOKEN = 10
 _OF_A_CALL = ("id", "provider_name", "provider_details")
 
 
@@ -47,6 +49,7 @@ class ChatModel:
                 "Name it as provider:name, or give the base URL of an OpenAI-compatible server."
             ) from None
         self._settings = cast("ModelSettings", dict(settings or {}))
+        self._checked = False
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Turn:
         from pydantic_ai import ToolDefinition
@@ -68,13 +71,28 @@ class ChatModel:
             instrument=False,
         )
         try:
-            return _turn(wait_for(request))
+            turn = _turn(wait_for(request))
         except (AgentRunError, UserError) as error:
             where = f" at {self._model.base_url}" if self._model.base_url else ""
             raise ModelError(
                 f"the model {self._model.model_name}{where} failed: {one_line(str(error), 600)} "
                 "The request is in the log: resume it when the model is back."
             ) from error
+        if not self._checked:
+            self._checked = True
+            _warn_if_dropped(messages, tools, turn.usage.input_tokens)
+        return turn
+
+
+def _warn_if_dropped(messages: Sequence[Message], tools: Sequence[Tool], counted: int) -> None:
+    """A server whose chat template has no place for tools drops them in silence, and the model guesses."""
+    sent = [[each["content"] for each in messages], [[each.description, each.parameters] for each in tools]]
+    if 0 < counted < len(to_json(sent)) // _MOST_CHARS_PER_TOKEN:
+        logging.getLogger("graphmem").warning(
+            "The server counted only %d tokens, so it may have dropped the tools or cut the prompt. "
+            "Check that its chat template takes tools, and the size of its context.",
+            counted,
+        )
 
 
 def _connect(model: "str | AiModel", base_url: str | None, api_key: str | None) -> "AiModel":

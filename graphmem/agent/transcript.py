@@ -6,10 +6,11 @@ from uuid import uuid4
 
 from graphmem.agent.models import Message, Turn
 from graphmem.model.events import Event
-from graphmem.model.text import as_text, printable
+from graphmem.model.text import printable
 from graphmem.reading import MemoryView
 from graphmem.session import Session
 
+_SAID = ("message", "reasoning", "tool_call", "tool_result")
 _EMPTY = "Your reply was empty. Call a tool, or answer."
 
 
@@ -37,10 +38,8 @@ class Transcript:
         self._native: dict[str, object] = {}
 
     def catch_up(self) -> None:
-        for event in self._memory.events(
-            session=self._session.id, kind=("message", "tool_call", "tool_result"), first=self._seq + 1
-        ):
-            self._add(event, "[forgotten]" if event.forgotten else as_text(self._memory.read(event.id)))
+        for event in self._memory.events(session=self._session.id, kind=_SAID, first=self._seq + 1):
+            self._add(event, self._text(event))
             self._seq = event.seq
 
     @property
@@ -50,15 +49,15 @@ class Transcript:
     def record(self, turn: Turn) -> list[Event]:
         """Log a model's turn, and give the events of its calls."""
         session, once = self._session, {"usage": asdict(turn.usage)}
+        shared = {"turn": uuid4().hex[:12]} if turn.calls else {}
         if turn.reasoning:
-            session.reasoning(turn.reasoning)
+            session.reasoning(turn.reasoning, fields=shared)
         if not turn.calls:
             if turn.text.strip():
                 session.message("assistant", turn.text, fields=once)
             else:
                 session.message("user", _EMPTY, injected=True, fields=once)
             return []
-        shared = {"turn": uuid4().hex[:12]}
         if turn.text.strip():
             session.message("assistant", turn.text, fields=shared)
         if turn.native:
@@ -86,10 +85,17 @@ class Transcript:
             native = self._native.get(message["tool_calls"][0]["id"]) if message.get("tool_calls") else None
             yield message | {"content": text} | ({"native": native} if native else {})
 
+    def _text(self, event: Event) -> str:
+        if event.forgotten or event.binary:
+            # `compact` knows an event by this handle, as it does in its own previews.
+            what = "forgotten text" if event.forgotten else f"{event.size:,} bytes"
+            return f"[… {what} cut: memory_disclose {event.id}]"
+        return str(self._memory.read(event.id))
+
     def _add(self, event: Event, text: str) -> None:
         self.answer = None
         if event.kind == "tool_result":
-            if id := self._ids.get(event.call):
+            if (id := self._ids.get(event.call)) and id not in self.results:
                 self.results[id] = event
                 self._said.append({"role": "tool", "tool_call_id": id, "content": text})
         elif event.kind == "tool_call":
@@ -98,8 +104,8 @@ class Transcript:
             function = {"name": event.tool, "arguments": text}
             self._turn(event)["tool_calls"].append({"id": id, "type": "function", "function": function})
         elif event.role == "assistant" and "turn" in event.fields:
-            self._turn(event)["content"] = text
-        elif event.role in ("user", "assistant"):
+            self._turn(event)["content" if event.kind == "message" else "reasoning_content"] = text
+        elif event.kind == "message" and event.role in ("user", "assistant"):
             self._said.append({"role": event.role, "content": text})
             self.answer = text if event.role == "assistant" else None
 

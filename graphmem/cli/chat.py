@@ -1,6 +1,7 @@
 """Talking to a model that has the memory, and the user's own tools."""
 
 import inspect
+import logging
 import os
 import runpy
 import sys
@@ -70,6 +71,9 @@ def chat(
     connected = ChatModel(model, base_url=base_url, api_key=key)
     functions = _functions(tools) if tools else []
     agent = Agent(connected, functions, open_memory(create=not resume), on_result=_show_result, **settings)
+    logger, notices = logging.getLogger("graphmem"), logging.StreamHandler()
+    logger.addHandler(notices)
+    click.get_current_context().call_on_close(lambda: logger.removeHandler(notices))
     if resume or message is not None:
         if not _show(agent.resume() if message is None else agent.run(message)):
             sys.exit(1)

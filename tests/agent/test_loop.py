@@ -1,4 +1,5 @@
 import asyncio
+import json
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ import pytest
 from graphmem import InputError, Memory, ModelError, NotFoundError, State
 from graphmem.agent import Agent, Call, ChatModel, Tool, Usage
 from graphmem.agent.loop import INTERRUPTED, NOT_MADE
+from graphmem.context.tokens import estimate_tokens
 from tests.support.chat_server import ChatServer, calls
 
 PRICE = ("get_price", {"hotel": "B"})
@@ -120,6 +122,41 @@ def test_calls_that_share_an_id_keep_their_own_results(server, agent, embedded):
     assert len({each["tool_call_id"] for each in shown}) == 3
     assert ["KeyError" in each["content"] for each in shown] == [False, True, False]
     assert embedded.seq == 8
+
+
+def test_a_long_request_stays_in_budget_and_is_logged_once(server, agent, embedded):
+    def read(page: int) -> str:
+        return f"Page {page} names order-{page}77. " + "Nothing else happened that day. " * (
+            2_000 if page == 9 else 20
+        )
+
+    server.play(*(calls(("read", {"page": page})) for page in range(24)))
+    server.play(calls(("memory_grep", {"pattern": "order-177"})), "Done.")
+    assert agent([read], budget=4_000).run("Read every page.").text == "Done."
+
+    prompts = [each["messages"] for each in server.requests]
+    tools = json.dumps([each["function"] for each in server.requests[0]["tools"]])
+    sizes = [
+        sum(estimate_tokens(text) for text in (tools, *(m["content"] or "" for m in each)))
+        for each in prompts
+    ]
+    assert 3_000 < max(sizes) <= 4_000
+    assert 1 <= sum(after[: len(before)] != before for before, after in pairwise(prompts)) <= 6
+    assert "Page 1 names order-177" in results(server.requests[-1])[-1]
+    assert embedded.seq == 2 + 2 * 25
+
+
+@pytest.mark.parametrize(
+    "output", [b"\xff\x00", "half \ud83d", "", None, object()], ids=lambda each: type(each).__name__
+)
+def test_any_output_reaches_the_model_and_is_logged_once(server, agent, embedded, output):
+    def fetch():
+        return output
+
+    server.play(calls(("fetch", {})) | {"reasoning_content": "Fetch it."}, calls(("fetch", {})), "Done.")
+    assert agent([fetch]).run("Go.").text == "Done."
+    assert [text[:5] for text in results(server.requests[-1])] == ["[e4] ", "[e6] "]
+    assert embedded.seq == 7
 
 
 @pytest.mark.parametrize(("limit", "stop"), [({"max_steps": 2}, "steps"), ({"max_tokens": 200}, "tokens")])
