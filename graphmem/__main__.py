@@ -1,7 +1,16 @@
 """The `graphmem` command. Imports wait until they are needed, so that it starts fast."""
 
+import sys
+
 
 def main() -> None:
+    if "hook" in sys.argv:
+        from graphmem.integrations.coding import hook
+
+        if (target := hook.target_of(sys.argv[1:])) and not sys.stdin.isatty():
+            hook.run(*target)
+            return
+
     from graphmem.cli.app import app
 
     app(prog_name="graphmem")

@@ -7,7 +7,10 @@ from typing import IO, Any, Self
 
 from graphmem.formats.export import export
 from graphmem.formats.importing import ImportReport, import_file
-from graphmem.log.writer import Log
+from graphmem.formats.intake import take_in
+from graphmem.log.spool import Spool
+from graphmem.log.view import View
+from graphmem.log.writer import Inbox, Log
 from graphmem.model.settings import Settings, ToolRule
 from graphmem.model.text import check_name
 from graphmem.reading import MemoryView
@@ -27,12 +30,17 @@ class Memory(MemoryView):
 
     def __init__(self, log: Log, working: Working, models: Models, *, owns_store: bool) -> None:
         """Use `Memory.open`."""
-        view = log.view()
+        view = View(log.store.reader(log.namespace), log.store.blobs, log.namespace)
         super().__init__(view, Searcher(view, log.store.vectors(log.namespace), *models))
         self._models = models
         self._log = log
         self._working = working
         self._owns_store = owns_store
+
+    @property
+    def _view(self) -> View:
+        self._log.catch_up()
+        return self._given
 
     @classmethod
     def open(
@@ -61,8 +69,10 @@ class Memory(MemoryView):
             None if embedder is None else Embedding(embedder),
             None if reranker is None else Reranking(reranker),
         )
+        spool = Spool(os.fspath(store), namespace, database)
+        create = create or not spool.is_empty()
         opened = open_store(store, create=create, auth=auth, database=database, blobs=blobs)
-        return cls(Log(opened, namespace), Working(), models, owns_store=True)
+        return cls(Log(opened, namespace, inbox=Inbox(spool, take_in)), Working(), models, owns_store=True)
 
     def close(self) -> None:
         """Close the store. A memory that `namespace` gave leaves that to the one that was opened."""
@@ -91,6 +101,7 @@ class Memory(MemoryView):
 
     def namespaces(self) -> list[str]:
         """The namespaces of this store that hold anything."""
+        self._log.catch_up()
         return self._log.store.namespaces()
 
     def session(self, id: str, *, isolated: bool = False, parent: str | None = None) -> Session:
@@ -126,6 +137,7 @@ class Memory(MemoryView):
 
         On Neo4j a query sees every namespace unless it filters on that.
         """
+        self._log.catch_up()
         return run_query(self._log.store, self.name, query, params or {}, timeout=timeout, max_rows=max_rows)
 
     @staticmethod
@@ -157,6 +169,7 @@ class Memory(MemoryView):
 
         `rebuild` starts again, for another model. `progress` is told the events done, and of how many.
         """
+        self._log.catch_up()
         return self._searcher.index(rebuild=rebuild, progress=progress)
 
     def export(self, path: StrPath | IO[bytes], *, progress: Callable[[int, int], None] | None = None) -> int:

@@ -33,13 +33,17 @@ class MemoryView:
     """A read-only memory. `Memory.as_of` gives one of the past."""
 
     def __init__(self, view: View, searcher: Searcher) -> None:
-        self._view = view
+        self._given = view
         self._searcher = searcher
+
+    @property
+    def _view(self) -> View:
+        return self._given
 
     @property
     def name(self) -> str:
         """The namespace."""
-        return self._view.namespace
+        return self._given.namespace
 
     @property
     def seq(self) -> int:

@@ -9,7 +9,7 @@ from graphmem.model.events import Draft
 Progress = Callable[[int, int], None]
 
 BATCH_EVENTS = 1_000
-_BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 8 * 2**20
 
 
 class Batches:
@@ -24,7 +24,7 @@ class Batches:
         self.tally.count(draft)
         self._drafts.append(draft)
         self._size += len(draft.payload) + (len(repr(draft.fields)) if draft.fields else 0)
-        if len(self._drafts) >= BATCH_EVENTS or self._size >= _BATCH_BYTES:
+        if len(self._drafts) >= BATCH_EVENTS or self._size >= BATCH_BYTES:
             self.flush()
 
     def flush(self) -> None:

@@ -209,4 +209,4 @@ def _trimmed(value: Any, payload: Payload, name: str = "") -> Any:
     return value
 
 
-FORMAT = Format("claude-code", recognise, read)
+FORMAT = Format("claude-code", recognise, read, hooked=True)

@@ -141,7 +141,7 @@ class _Rollout:
         """What an item shares with its copy in a fork, which has another time."""
         if self.turn is None:
             return None
-        mark = fingerprint(self.turn, item.kind, item.role or "", item.call_id or item.payload)
+        mark = _mark(self.turn, item)
         self.seen[mark] += 1
         return f"{mark}:{self.seen[mark]}"
 
@@ -166,12 +166,35 @@ class _Rollout:
                 yield replace(piece, fields=piece.fields | {"cwd": cwd}) if cwd else piece
             elif piece.kind == "tool_result":
                 yield _unwrap(piece, text, self.ended.pop(piece.call_id, {}))
-            elif piece.role == "developer" or (piece.role == "user" and _INJECTED.match(text)):
+            elif piece.role == "developer" or (piece.role == "user" and is_by_the_host(text)):
                 if place := _CWD.search(text):
                     self.cwd = place[1].strip()
                 yield replace(piece, injected=True)
             else:
                 yield piece
+
+
+def is_by_the_host(text: str) -> bool:
+    """Whether a text in the user's role is a note of the host's."""
+    return bool(_INJECTED.match(text))
+
+
+def as_tool_event(item: Item, turn: str, cwd: object, tool: str | None) -> Item:
+    """A call or a result that a hook gave, with the identity that it has in the rollout."""
+    if item.kind == "message" or not isinstance(text := item.payload, str):
+        return item
+    item = replace(item, identity=item.call_id and f"{_mark(turn, item)}:1")
+    if item.kind == "tool_result":
+        agent = id_of(_object_in(text).get("agent_id")) if tool == "spawn_agent" else None
+        return replace(_unwrap(item, text, {}), starts=agent)
+    if tool == "apply_patch":
+        # A hook gets the patch as a command.
+        item.payload = text_of(_object_in(text).get("command", text))
+    return replace(item, fields={"cwd": cwd} if cwd else {})
+
+
+def _mark(turn: str, item: Item) -> str:
+    return fingerprint(turn, item.kind, item.role or "", item.call_id or item.payload)
 
 
 def _is_older(id: str, other: str) -> bool:
@@ -203,4 +226,4 @@ def _object_in(text: str) -> dict[str, Any]:
     return {}
 
 
-FORMAT = Format("codex", recognise, read)
+FORMAT = Format("codex", recognise, read, hooked=True)

@@ -9,6 +9,7 @@ from graphmem.formats.placement import Chain, Placement, place
 from graphmem.formats.report import Tally
 from graphmem.formats.shape import Format, Item, LeftOut, Notice, NotUnderstood, Piece, Run
 from graphmem.formats.source import Source
+from graphmem.formats.twins import Twins
 from graphmem.log.entries import entry_of
 from graphmem.model.errors import InputError
 
@@ -61,6 +62,7 @@ class History:
 
     def write(self, source: Source, batches: Batches) -> None:
         drafters: dict[RunKey, Drafter] = {}
+        twins: dict[RunKey, Twins] = {}
         claimed: set[str] = set()
         for key, run, part in self._parts(source):
             if not isinstance(part, Item):
@@ -70,7 +72,10 @@ class History:
                     raise InputError("the file was rewritten while it was read; import it again")
                 drafters[key] = self._drafter(self._runs[key], claimed, batches)
                 claimed.add(drafters[key].session)
-            batches.add(drafters[key].draft(self._complete(part, run, drafters[key])))
+                if run.id and self._format.hooked:
+                    twins[key] = Twins(batches.view, drafters[key].session)
+            draft = drafters[key].draft(self._complete(part, run, drafters[key]))
+            batches.add(twins[key].matched(draft) if key in twins else draft)
 
     def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Piece | None]]:
         """Each part with its run. A format that gives no run has one, known by its content."""

@@ -78,3 +78,5 @@ class Format(NamedTuple):
     name: str
     recognise: Callable[[Source], bool]
     read: Callable[[Source], Iterator[Part]]
+    hooked: bool = False
+    """Whether hooks may have recorded the same sessions."""

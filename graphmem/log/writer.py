@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from graphmem.log.admission import Proposal, admit
 from graphmem.log.batch import Batch
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
 from graphmem.log.sources import Linker, RecentEvents
+from graphmem.log.spool import Spool
 from graphmem.log.view import View
 from graphmem.model.errors import ConflictError, DeltaError, Refusal
 from graphmem.model.events import SETTINGS_SESSION, Draft, Event
@@ -20,18 +21,35 @@ from graphmem.stores.protocol import Store, Transaction
 T = TypeVar("T")
 
 
+class Inbox(NamedTuple):
+    """A namespace's spool, and what takes its records into a log."""
+
+    spool: Spool
+    take_in: Callable[[Spool, "Log"], None]
+
+
 class Log:
     """One namespace of a store."""
 
-    def __init__(self, store: Store, namespace: str, recent: RecentEvents | None = None) -> None:
+    def __init__(
+        self, store: Store, namespace: str, recent: RecentEvents | None = None, inbox: Inbox | None = None
+    ) -> None:
         self.store = store
         self.namespace = namespace
         self._recent = recent or RecentEvents()
+        self._inbox = inbox
 
     def in_namespace(self, namespace: str) -> "Log":
-        return Log(self.store, namespace, self._recent)
+        inbox = self._inbox and self._inbox._replace(spool=self._inbox.spool.in_namespace(namespace))
+        return Log(self.store, namespace, self._recent, inbox)
+
+    def catch_up(self) -> None:
+        """Take in what hooks have recorded, which comes before any read or write."""
+        if self._inbox and not self._inbox.spool.is_empty():
+            self._inbox.take_in(self._inbox.spool, Log(self.store, self.namespace, self._recent))
 
     def view(self) -> View:
+        self.catch_up()
         return View(self.store.reader(self.namespace), self.store.blobs, self.namespace)
 
     def append(self, drafts: Sequence[Draft]) -> list[tuple[Event, bool]]:
@@ -78,6 +96,7 @@ class Log:
             write = _Write(transaction, View(transaction, self.store.blobs, self.namespace), self._recent)
             return work(write), write.linker
 
+        self.catch_up()
         result, linker = self.store.write(self.namespace, attempt)
         linker.commit()
         return result

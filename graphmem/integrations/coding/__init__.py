@@ -1,0 +1,1 @@
+"""Claude Code and Codex: the hook, its brief, and setting a project up."""
