@@ -22,7 +22,7 @@ LAYERS = [
     {"cli", "view", "integrations", "__main__"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}
-HEAVY = {"arcadedb", "click", "neo4j", "networkx", "numpy", "pydantic", "rich", "torch"}
+HEAVY = {"arcadedb", "click", "mcp", "neo4j", "networkx", "numpy", "pydantic", "rich", "torch"}
 
 
 def sources():

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from graphmem.cli import browse, chat, embedding, evidence, lookup, prompting, relationships, writing
+from graphmem.cli import browse, chat, embedding, evidence, lookup, prompting, relationships, serve, writing
 from graphmem.cli.demo import narration
 from graphmem.cli.options import Target
 from graphmem.cli.output import note
@@ -30,6 +30,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Connect and compare": relationships.COMMANDS,
     "See what a model sees": prompting.COMMANDS,
     "Run a model": chat.COMMANDS,
+    "Plug into an agent": serve.COMMANDS,
 }
 
 

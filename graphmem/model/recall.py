@@ -29,7 +29,9 @@ _SIGNS = (_NOTICE, "disclose(", "End: nothing follows.")
 _RECALLED = f"(?m){_ENVELOPE}|{_CONTEXT}|{_DISCLOSURE}"
 _IN_TEXT, _IN_BYTES = re.compile(_RECALLED), re.compile(_RECALLED.encode())
 
-_TOOL = re.compile(r"(?P<host>.*[_./:-])?memory_(?P<verb>update|disclose|search|grep|trace|python|cypher)")
+_TOOL = re.compile(
+    r"(?P<host>.*[_./:-])?memory_(?P<verb>update|record|disclose|search|grep|trace|python|cypher)"
+)
 
 
 def as_data(text: str) -> str:
@@ -65,6 +67,8 @@ def is_lookup(tool: str | None, arguments: Any) -> bool:
     given = set(arguments) if isinstance(arguments, dict) else set()
     if name["verb"] == "update":
         return not given or not given.isdisjoint(("add", "update", "remove", "summary"))
+    if name["verb"] == "record":
+        return given <= {"text", "source"}
     return name["verb"] != "search" or given <= {"query", "offset"}
 
 

@@ -1,0 +1,108 @@
+"""The memory tools as an MCP server, and its stdio transport."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any, TextIO
+
+import anyio
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from graphmem.agent.specs import ToolSpec
+from graphmem.integrations.mcp_tools import ServedTools
+from graphmem.model.errors import GraphmemError
+
+_CALLS_AT_ONCE = 8
+_REPLY = {
+    "type": "object",
+    "properties": {
+        "text": {"type": "string", "description": "The reply, for the model."},
+        "ids": {"type": "array", "items": {"type": "string"}, "description": "What was shown or saved."},
+        "next": {
+            "type": "object",
+            "additionalProperties": {"type": "integer"},
+            "description": "Arguments that, added to the call, give the rest.",
+        },
+    },
+    "required": ["text", "ids"],
+}
+
+_log = logging.getLogger(__name__)
+
+
+def server_of(tools: ServedTools) -> Server[ThreadPoolExecutor]:
+    listed = types.ListToolsResult(tools=[*map(_described, tools.specs.values())])
+
+    @asynccontextmanager
+    async def lifespan(_server: object) -> AsyncIterator[ThreadPoolExecutor]:
+        workers = ThreadPoolExecutor(_CALLS_AT_ONCE, "graphmem-mcp")
+        workers.submit(_try_store, tools)
+        try:
+            yield workers
+        finally:
+            # A cancelled call may still be writing.
+            workers.shutdown(cancel_futures=True)
+            tools.close()
+
+    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
+        return listed
+
+    async def call_tool(
+        context: ServerRequestContext[ThreadPoolExecutor, Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        running = context.lifespan_context.submit(tools.call, params.name, params.arguments or {})
+        reply = await asyncio.wrap_future(running)
+        return types.CallToolResult(
+            content=[types.TextContent(text=reply.text)],
+            structured_content={name: value for name, value in reply.data.items() if value is not None},
+            is_error=reply.error,
+        )
+
+    return Server(
+        "graphmem",
+        version=version("graphmem"),
+        instructions=tools.instructions,
+        lifespan=lifespan,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(server: Server[Any], wire: TextIO) -> None:
+    """Answer on `wire` until standard input ends."""
+
+    async def serve() -> None:
+        async with stdio_server(stdout=anyio.wrap_file(wire)) as (received, sent):
+            await server.run(received, sent, server.create_initialization_options())
+
+    asyncio.run(serve())
+
+
+def _described(spec: ToolSpec) -> types.Tool:
+    return types.Tool(
+        name=spec.name,
+        title=spec.name.replace("_", ": ").capitalize(),
+        description=spec.description,
+        input_schema=spec.parameters,
+        output_schema=_REPLY,
+        annotations=types.ToolAnnotations(
+            read_only_hint=spec.read_only,
+            # Even a removal only adds to the log.
+            destructive_hint=False,
+            idempotent_hint=spec.read_only,
+            open_world_hint=False,
+        ),
+    )
+
+
+def _try_store(tools: ServedTools) -> None:
+    """Put trouble in the host's log at once, but go on: few hosts start a server again after it fails."""
+    try:
+        tools.open(create=False)
+    except (GraphmemError, OSError) as error:
+        _log.warning("the store is not open yet, and each call will try again: %s", error)

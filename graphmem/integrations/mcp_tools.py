@@ -1,0 +1,130 @@
+"""The memory tools for a host that says nothing of its sessions, over a store that may be away."""
+
+import threading
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from secrets import token_hex
+from typing import Any
+
+from graphmem.agent.replies import Reply
+from graphmem.agent.slips import arguments_for
+from graphmem.agent.specs import SPECS, ToolSpec, instructions
+from graphmem.agent.tools import MemoryTools
+from graphmem.memory import Memory
+from graphmem.model.errors import GraphmemError, InputError
+from graphmem.model.ids import event_id
+from graphmem.model.recall import as_data, is_all_recalled
+from graphmem.model.text import check_name, one_line, printable, to_json
+
+REQUEST_BYTES = 4 * 2**20
+QUIET = timedelta(minutes=30)
+"""After this long, a session's conversation is taken to be over."""
+
+_OWN = "mcp-"
+_RECORD = ToolSpec(
+    "memory_record",
+    "Keep text word for word, to find and cite later. Not needed where hooks record the conversation. "
+    'source: "user" for the user\'s words, or the URL, file or command that gave the text, or none for '
+    "your own note. New text from a source marks the states that it outdates STALE.",
+    {
+        "type": "object",
+        "properties": {"text": {"type": "string"}, "source": {"type": "string"}},
+        "required": ["text"],
+    },
+    read_only=False,
+)
+
+
+class ServedTools:
+    """Thread-safe. The store is opened by the first call that can reach it."""
+
+    def __init__(
+        self,
+        open_memory: Callable[..., Memory],
+        *,
+        session: str | None = None,
+        read_only: bool = False,
+        cypher: bool = False,
+        budget: int = 2_000,
+    ) -> None:
+        """`open_memory` takes `create`. Without a `session`, each call belongs to the live one."""
+        self.specs = {
+            spec.name: spec
+            for spec in (_RECORD, *SPECS)
+            if (spec.read_only or not read_only) and (cypher or spec.name != "memory_cypher")
+        }
+        self.instructions = (
+            f"{instructions(self.specs)} As a conversation begins, call memory_disclose with no id."
+        )
+        self._open_memory = open_memory
+        self._session = None if session is None else check_name("a session's id", session)
+        self._read_only, self._cypher, self._budget = read_only, cypher, budget
+        self._memory: Memory | None = None
+        self._lock = threading.Lock()
+        self._own, self._own_until = "", datetime.min.replace(tzinfo=UTC)
+
+    def open(self, *, create: bool) -> Memory:
+        # Outside the lock, so that calls do not queue behind a server that is slow to fail.
+        memory = self._memory or self._open_memory(create=create)
+        with self._lock:
+            if self._memory is None:
+                self._memory = memory
+            elif self._memory is not memory:
+                memory.close()
+            return self._memory
+
+    def close(self) -> None:
+        if self._memory is not None:
+            self._memory.close()
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        """Whatever goes wrong with the call or the store is a reply, which the model can pass on."""
+        try:
+            if name not in self.specs:
+                raise InputError(f"there is no tool {one_line(repr(name), 60)}; use {', '.join(self.specs)}")
+            if len(to_json(arguments).encode(errors="replace")) > REQUEST_BYTES:
+                raise InputError(f"a call is at most {REQUEST_BYTES // 2**20} MiB; send it in parts")
+            memory = self.open(create=not self._read_only)
+            own = self._session or self._own_session()
+            if name == _RECORD.name:
+                return _record(memory, own, **arguments_for(_RECORD, arguments))
+            session = memory.session(self._session or _live_session(memory, own))
+            tools = MemoryTools(session, read_only=self._read_only, cypher=self._cypher, budget=self._budget)
+            return tools.call(name, arguments)
+        except (GraphmemError, OSError) as error:
+            return Reply(as_data(printable(f"Error: {one_line(str(error), 500)}")), error=True)
+
+    def _own_session(self) -> str:
+        """A desktop app keeps one server for all its chats, so only a pause shows where one ends."""
+        now = datetime.now(UTC)
+        with self._lock:
+            if now > self._own_until:
+                self._own = f"{_OWN}{now:%Y%m%d-%H%M}-{token_hex(2)}"
+            self._own_until = now + QUIET
+            return self._own
+
+
+def _live_session(memory: Memory, own: str) -> str:
+    """The session that wrote last, unless it has gone quiet, is isolated, or is another server's."""
+    joinable = (
+        each
+        for each in memory.sessions()
+        if not each.isolated and (each.id == own or not each.id.startswith(_OWN))
+    )
+    last = max(joinable, key=lambda each: each.last_seq, default=None)
+    if last is None or datetime.now(UTC) - memory.get(event_id(last.last_seq)).time > QUIET:
+        return own
+    return last.id
+
+
+def _record(memory: Memory, session: str, text: str, source: str = "") -> Reply:
+    if not text.strip() or is_all_recalled(text):
+        raise InputError("the text is blank, or came from this memory; record only what is new")
+    # Unlike a hook's, this text has passed through a model, which may have changed it.
+    fields = {"relayed": True}
+    writer, source = memory.session(session), source.strip()
+    if source.lower() in ("", "assistant", "user"):
+        event = writer.message(source.lower() or "assistant", text, fields=fields)
+    else:
+        event = writer.tool("observe", {"source": source}, text, fields=fields)
+    return Reply(as_data(f"Recorded as {event.id}."), ids=(event.id,))
