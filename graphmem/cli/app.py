@@ -7,7 +7,18 @@ from typing import Any
 
 import click
 
-from graphmem.cli import browse, chat, embedding, evidence, lookup, prompting, relationships, serve, writing
+from graphmem.cli import (
+    browse,
+    chat,
+    coding,
+    embedding,
+    evidence,
+    lookup,
+    prompting,
+    relationships,
+    serve,
+    writing,
+)
 from graphmem.cli.demo import narration
 from graphmem.cli.options import Target
 from graphmem.cli.output import note
@@ -23,6 +34,7 @@ logging.getLogger("graphmem").addHandler(logging.NullHandler())
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
+    "Coding agents": coding.COMMANDS,
     "Write and move": writing.COMMANDS,
     "Browse": browse.COMMANDS,
     "Find": lookup.COMMANDS + embedding.COMMANDS,

@@ -36,11 +36,10 @@ def read_hook(record: bytes) -> tuple[str, list[Item]]:
         tool=expect(hook.get("tool_name"), str, "`tool_name`"),
         call_id=id_of(hook.get("tool_use_id")),
     )
-    if event == "PreToolUse":
-        # With no id, it could not be told from the same call beside its result.
-        items = [call] if call.call_id else []
-    else:
-        items = [call, *_result(call, hook)]
+    if event == "PreToolUse" and not call.call_id:
+        # It could not be told from the same call beside its result.
+        return session, []
+    items = [call] if event == "PreToolUse" else [call, *_result(call, hook)]
     if turn:
         return session, [codex.as_tool_event(item, turn, hook.get("cwd"), call.tool) for item in items]
     envelope = hook.get("tool_response")

@@ -46,7 +46,8 @@ class Spool:
         name = f"{max(time.time_ns(), _stamp(newest) + 1):0{_STAMP_DIGITS}}-{os.urandom(6).hex()}.json"
         for home in self.homes:
             try:
-                return _put(home, name, record)
+                _put(home, name, record)
+                return
             except OSError as error:
                 if home == self.homes[-1]:
                     raise
@@ -95,7 +96,8 @@ class Spool:
         for home in self.homes:
             try:
                 _make(home)
-                return _write(os.path.join(home, "trouble"), line)
+                _write(os.path.join(home, "trouble"), line)
+                return
             except OSError:
                 continue
 

@@ -10,8 +10,8 @@ _CHARS_PER_TOKEN = 4
 
 _LOOKING_UP = (
     "This project's graphmem memory holds every earlier prompt, tool call and result in full. Before redoing "
-    "work, look it up: memory_search finds by topic, memory_grep by exact text, and memory_disclose opens any "
-    "id. Keep goals and decisions with memory_update."
+    "work, look it up: memory_search finds by topic, memory_grep by exact text, and memory_disclose opens "
+    "any id. Keep goals and decisions with memory_update."
 )
 
 

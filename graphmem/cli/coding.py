@@ -1,0 +1,114 @@
+"""The commands that plug a memory into Claude Code and Codex."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from graphmem.cli.options import json_option, target
+from graphmem.cli.output import counted, note, show, show_json, show_text, table
+from graphmem.integrations.coding import hook as recording
+from graphmem.integrations.coding.project import HOSTS, unwire, wire, wiring_of
+from graphmem.integrations.coding.status import NO_MCP, Status, status_of
+
+_NEXT = {
+    "claude-code": "Claude Code: start a new session, and approve the graphmem server when it asks.",
+    "codex": "Codex: start a new session, trust the project, and approve the hooks with /hooks.",
+}
+_REJECTS_SHOWN = 5
+
+
+@click.command()
+@click.option("--host", "hosts", type=click.Choice(HOSTS), multiple=True, help="Only this agent. Repeatable.")
+@click.option("--local", is_flag=True, help="Put Claude Code's hooks in settings.local.json.")
+@click.option("--undo", is_flag=True, help="Take out what init put in. The memory is kept.")
+def init(hosts: tuple[str, ...], local: bool, undo: bool) -> None:
+    """Set this folder's project up for Claude Code and Codex.
+
+    It adds hooks, the MCP server and a short note to the settings that are there, and is safe to run twice.
+
+    \b
+    graphmem init
+    graphmem init --host codex --undo
+    """
+    hosts = hosts or HOSTS
+    if undo:
+        removed = [(part.file, part.what, "removed") for part in unwire(Path.cwd(), hosts)]
+        show(table(["", "", ""], removed) if removed else "Nothing to undo.")
+        if removed:
+            note("The memory is kept, and so is its line in .gitignore.")
+        return
+    wiring = wiring_of(target().store, target().namespace)
+    done = wire(Path.cwd(), wiring, hosts, local=local)
+    show(
+        table(["", "", ""], [(p.file, p.what, "updated" if new else "unchanged") for p, new in done.items()])
+    )
+    show_text(f"\nRecording to namespace {wiring.namespace!r} of {wiring.store}.")
+    show_text("\n".join(_NEXT[host] for host in hosts))
+    note("The commands hold this machine's paths, so others who use these files run graphmem init too.")
+    if not find_spec("mcp"):
+        note(f"warning: {NO_MCP}", style="yellow")
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show what is wired, what is recorded, and any trouble.
+
+    \b
+    graphmem status
+    """
+    root = click.get_current_context().find_root()
+    named = any(root.get_parameter_source(each) != ParameterSource.DEFAULT for each in ("store", "namespace"))
+    found = status_of(Path.cwd(), wiring_of(target().store, target().namespace), named=named)
+    if as_json:
+        show_json(found)
+        return
+    show(table(["", ""], _rows(found)))
+    rejects = [f"set aside: {why} ({path})" for path, why in found.set_aside.items()]
+    for line in [*found.problems, *rejects[-_REJECTS_SHOWN:]]:
+        show_text(f"! {line}")
+
+
+# To a host, the exit code of a usage error means "block this step".
+@click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+def hook() -> None:
+    """Record what a coding agent's hook sends on standard input.
+
+    When a session starts or is compacted, it prints a brief for the agent. It always exits with 0.
+
+    \b
+    graphmem hook < payload.json
+    """
+    if sys.stdin.isatty():
+        note("A coding agent runs this, with JSON on standard input. graphmem init sets that up.")
+    else:
+        recording.run(target().store, target().namespace)
+
+
+def _rows(found: Status) -> list[tuple[str, str]]:
+    rows = [("memory", f"namespace {found.namespace!r} of {found.store}")]
+    for host in HOSTS:
+        parts = [part for part in found.parts if part.host == host]
+        wired = [part.what for part in parts if part.wired]
+        missing = dict.fromkeys(part.what for part in parts if part.what not in wired)
+        rest = f"; no {', no '.join(missing)}" if missing else ""
+        rows.append((host, ", ".join(wired) + rest if wired else "not wired; run graphmem init"))
+    if found.events is not None:
+        last = f", the last at {found.last_event:%Y-%m-%d %H:%M:%S} UTC" if found.last_event else ""
+        rows.append(
+            (
+                "recorded",
+                f"{counted(found.events, 'event')} in {counted(found.sessions or 0, 'session')}{last}",
+            )
+        )
+    if found.waiting:
+        rows.append(("waiting", f"{counted(found.waiting, 'record')}, kept until the store answers"))
+    if found.set_aside:
+        rows.append(("set aside", counted(len(found.set_aside), "record")))
+    return rows
+
+
+COMMANDS: list[click.Command] = [init, status, hook]

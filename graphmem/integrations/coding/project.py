@@ -1,0 +1,188 @@
+"""Wiring a project's coding agents to a memory, and unwiring them."""
+
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tomlkit.exceptions import TOMLKitError
+
+from graphmem.integrations.coding import entries
+from graphmem.integrations.coding.files import SettingsFile
+from graphmem.memory import Memory
+from graphmem.model.errors import InputError
+
+HOSTS = ("claude-code", "codex")
+
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop")
+# Codex hands a server only the variables that its entry names.
+_VARIABLES = (
+    *("NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"),
+    *("GRAPHMEM_BLOBS", "GRAPHMEM_SPOOL", "GRAPHMEM_EMBEDDER", "GRAPHMEM_RERANKER"),
+)
+_NOTE = """\
+## Memory
+
+graphmem records every prompt, tool call and result of this project's sessions.
+
+- Before you redo work or ask again, look it up: `memory_search` by topic, `memory_grep` by exact text,
+  `memory_disclose` for any id. In a shell: `graphmem search`, `graphmem grep`, `graphmem show`.
+- When a goal, a constraint or a decision is settled, keep it with `memory_update`, and cite its evidence.
+- A stale state rests on something that has changed. Check it before you rely on it."""
+
+
+class Wiring(NamedTuple):
+    """The memory that a project's agents use. A folder is given by its whole path."""
+
+    store: str
+    namespace: str
+
+    def command(self, verb: str) -> list[str]:
+        """One that works from any folder, with any PATH."""
+        script = shutil.which("graphmem", path=sysconfig.get_path("scripts"))
+        program = [script] if script else [sys.executable, "-P", "-m", "graphmem"]
+        return [*program, "--store", self.store, "--namespace", self.namespace, verb]
+
+
+class Part(NamedTuple):
+    """graphmem's entry in one file."""
+
+    host: str | None
+    what: str
+    file: str
+    edit: Callable[[str, Wiring | None], str]
+
+
+class Found(NamedTuple):
+    """How a part stands in a project."""
+
+    host: str | None
+    what: str
+    file: str
+    wired: bool
+    problem: str | None = None
+
+
+def wiring_of(store: str, namespace: str) -> Wiring:
+    return Wiring(store if "://" in store else str(Path(store).expanduser().absolute()), namespace)
+
+
+def wire(project: Path, wiring: Wiring, hosts: Collection[str], *, local: bool = False) -> dict[Part, bool]:
+    """Each part, and whether it changed. If any file is not understood, none is touched."""
+    unused = ".claude/settings.json" if local else ".claude/settings.local.json"
+    parts = [part for part in _parts(project) if part.host in (*hosts, None)]
+    plan = _plan(project, {part: None if part.file == unused else wiring for part in parts})
+    with Memory.open(wiring.store, namespace=wiring.namespace) as memory:
+        _prepare(memory)
+    _carry_out(project, plan)
+    return {part: part in plan for part in parts if part in plan or _holds(project, part)}
+
+
+def unwire(project: Path, hosts: Collection[str]) -> list[Part]:
+    """The parts that were taken out. The memory stays, and so does the line that keeps it out of git."""
+    plan = _plan(project, {part: None for part in _parts(project) if part.host in hosts})
+    _carry_out(project, plan)
+    return list(plan)
+
+
+def survey(project: Path) -> list[Found]:
+    found = []
+    for part in _parts(project):
+        try:
+            found.append(Found(*part[:3], _holds(project, part)))
+        except InputError as error:
+            found.append(Found(*part[:3], False, str(error)))
+    return found
+
+
+def hook_commands(project: Path, file: str) -> list[list[str]]:
+    with _naming(project / file):
+        return [shlex.split(line) for line in entries.hook_commands(SettingsFile(project / file).text)]
+
+
+def _prepare(memory: Memory) -> None:
+    """The namespace's settings for coding agents go here. The built-in tool rules need none."""
+
+
+def _parts(project: Path) -> list[Part]:
+    def claude_hooks(text: str, wiring: Wiring | None) -> str:
+        return _hooks(text, wiring, (*_EVENTS, "PostToolUseFailure"))
+
+    def ignored(text: str, wiring: Wiring | None) -> str:
+        if wiring is None:
+            return entries.with_block(text, "# {}", None)
+        if not (store := Path(wiring.store)).is_relative_to(project):
+            return text
+        name = "".join(
+            f"\\{each}" if each in "*?[\\" else each for each in store.relative_to(project).as_posix()
+        )
+        return entries.with_block(text, "# {}", f"/{name}/")
+
+    return [
+        Part("claude-code", "hooks", ".claude/settings.json", claude_hooks),
+        Part("claude-code", "hooks", ".claude/settings.local.json", claude_hooks),
+        Part("claude-code", "MCP server", ".mcp.json", _claude_server),
+        Part("claude-code", "note", ".claude/rules/graphmem.md", _note),
+        Part("codex", "hooks", ".codex/hooks.json", _hooks),
+        Part("codex", "MCP server", ".codex/config.toml", _codex_server),
+        Part("codex", "note", "AGENTS.md", _note),
+        Part(None, "ignored store", ".gitignore", ignored),
+    ]
+
+
+def _hooks(text: str, wiring: Wiring | None, events: tuple[str, ...] = _EVENTS) -> str:
+    return entries.with_hooks(text, events, shlex.join(wiring.command("hook")) if wiring else None)
+
+
+def _server(wiring: Wiring) -> entries.Json:
+    program, *arguments = wiring.command("mcp")
+    return {"command": program, "args": arguments}
+
+
+def _claude_server(text: str, wiring: Wiring | None) -> str:
+    return entries.with_json_server(text, _server(wiring) if wiring else None)
+
+
+def _codex_server(text: str, wiring: Wiring | None) -> str:
+    return entries.with_toml_server(text, _server(wiring) | {"env_vars": [*_VARIABLES]} if wiring else None)
+
+
+def _note(text: str, wiring: Wiring | None) -> str:
+    return entries.with_block(text, "<!-- {} -->", _NOTE if wiring else None)
+
+
+def _holds(project: Path, part: Part) -> bool:
+    return bool(_plan(project, {part: None}))
+
+
+def _plan(project: Path, wanted: dict[Part, Wiring | None]) -> dict[Part, tuple[SettingsFile, str]]:
+    """The new text of each file that changes."""
+    plan = {}
+    for part, wiring in wanted.items():
+        with _naming(project / part.file):
+            file = SettingsFile(project / part.file)
+            if (text := part.edit(file.text, wiring)) != file.text:
+                plan[part] = file, text
+    return plan
+
+
+def _carry_out(project: Path, plan: dict[Part, tuple[SettingsFile, str]]) -> None:
+    for part, (file, text) in plan.items():
+        file.write(text)
+        for folder in Path(part.file).parents[:-1]:
+            with suppress(OSError):
+                (project / folder).rmdir()
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError, RecursionError, TOMLKitError) as error:
+        raise InputError(
+            f"cannot understand {path}: {error}. It is untouched; mend it and try again"
+        ) from None

@@ -1,0 +1,61 @@
+"""What is wired, what has been recorded, and what went wrong. It answers even if the store does not."""
+
+import shutil
+from dataclasses import dataclass, field
+from datetime import datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+from graphmem.integrations.coding.hook import target_of
+from graphmem.integrations.coding.project import Found, Wiring, hook_commands, survey, wiring_of
+from graphmem.log.spool import Spool
+from graphmem.memory import Memory
+from graphmem.model.errors import GraphmemError
+
+NO_MCP = "the MCP server needs the mcp extra: from graphmem's source folder, run pip install '.[mcp]'"
+
+
+@dataclass(slots=True, kw_only=True)
+class Status:
+    store: str
+    namespace: str
+    parts: list[Found]
+    events: int | None = None
+    """None if the store could not be read."""
+    sessions: int | None = None
+    last_event: datetime | None = None
+    waiting: int = 0
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """The reason, by the file that keeps the record."""
+    problems: list[str] = field(default_factory=list)
+
+
+def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
+    """Unless the user `named` a memory, it is the one that the project's hooks write to."""
+    parts = survey(project)
+    problems = [part.problem for part in parts if part.problem]
+    for file in (part.file for part in parts if part.wired and part.what == "hooks"):
+        for program, *arguments in hook_commands(project, file):
+            if not shutil.which(program):
+                problems.append(f"{file} runs {program}, which is not there; run graphmem init again")
+            target = target_of([word for word in arguments if word not in ("-P", "-m", "graphmem")])
+            if target and (hooked := wiring_of(*target)) != wiring:
+                if named:
+                    problems.append(f"{file} records to namespace {hooked.namespace!r} of {hooked.store}")
+                else:
+                    wiring = hooked
+            named = True
+    if any(part.wired and part.what == "MCP server" for part in parts) and not find_spec("mcp"):
+        problems.append(NO_MCP)
+    status = Status(store=wiring.store, namespace=wiring.namespace, parts=parts, problems=problems)
+    try:
+        with Memory.open(wiring.store, namespace=wiring.namespace, create=False) as memory:
+            status.events, status.sessions = memory.seq, len(memory.sessions())
+            status.last_event = next((each.time for each in memory.events(newest_first=True, limit=1)), None)
+    except GraphmemError as error:
+        problems.append(str(error))
+    spool = Spool(*wiring)
+    status.waiting, status.set_aside = len(spool.waiting()), spool.rejects()
+    if trouble := spool.trouble():
+        problems.append(trouble)
+    return status
