@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from graphmem.model.states import Quote, State, StateNode
     from graphmem.reading import MemoryView
     from graphmem.session import Session
+    from graphmem.threaded import Threaded
 
 __all__ = [
     "ConflictError",
@@ -41,6 +42,7 @@ __all__ = [
     "StateNode",
     "StoreError",
     "Thing",
+    "Threaded",
     "ToolRule",
 ]
 
@@ -54,6 +56,7 @@ _MODULES = {
     "State": "model.states",
     "StateNode": "model.states",
     "Thing": "model.settings",
+    "Threaded": "threaded",
     "ToolRule": "model.settings",
 } | {name: "model.errors" for name in __all__ if name.endswith("Error")}
 

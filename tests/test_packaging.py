@@ -17,7 +17,7 @@ LAYERS = [
     {"log"},
     {"formats", "evidence", "search", "context"},
     {"compaction"},
-    {"memory", "reading", "session"},
+    {"memory", "reading", "session", "threaded"},
     {"__init__", "agent"},
     {"cli", "view", "integrations", "__main__"},
 ]
