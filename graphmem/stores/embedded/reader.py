@@ -57,6 +57,9 @@ class EmbeddedReader:
 
     def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:
         sql, parameters = conditions(where)
+        if where.seqs is not None:
+            # Left alone, SQLite walks the whole range. A unary plus keeps a condition from using an index.
+            sql = sql.replace("e.seq >=", "+e.seq >=").replace("e.seq <=", "+e.seq <=")
         order = "DESC" if newest_first else "ASC"
         query = (
             f"SELECT {EVENT_COLUMNS} FROM events e WHERE e.ns = :ns {sql} ORDER BY e.seq {order} LIMIT :limit"
