@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from graphmem.compaction.history import History, Said
+from graphmem.compaction.history import History, Said, brief
 from graphmem.compaction.room import Room
-from graphmem.context import lines
 from graphmem.model.events import Event
 from graphmem.model.text import one_line
 
-_CALL_CHARS, _RESULT_CHARS, _REPLY_CHARS = 110, 70, 200
+_CALL_CHARS, _RESULT_CHARS, _REPLY_CHARS = 80, 60, 200
 # A change or an answer to the user matters for longer than a look-up does.
 _LASTING = 5
 _TOOLS_NAMED = 5
 
 
 def account(history: History, room: Room) -> list[str]:
-    results = {each.event.call: each for each in history.latest if each.event.kind == "tool_result"}
+    latest = [each for each in history.latest if each.event.seq > history.since]
+    results = {each.event.call: each for each in latest if each.event.kind == "tool_result"}
     steps: dict[int, tuple[float, str]] = {}
-    for each, following in zip(history.latest, [*history.latest[1:], None], strict=False):
+    for each, following in zip(latest, [*latest[1:], None], strict=False):
         event = each.event
         if event.kind == "tool_call":
             result = results.get(event.id)
@@ -28,7 +28,7 @@ def account(history: History, room: Room) -> list[str]:
             lasting = following is None or following.event.role == "user"
             line = f"{event.id} said: {one_line(each.text, _REPLY_CHARS)}"
             steps[event.seq] = (each.age + 1) / (_LASTING if lasting else 1), line
-    calls = [each.event for each in history.latest if each.event.kind == "tool_call"]
+    calls = [each.event for each in latest if each.event.kind == "tool_call"]
     if calls and not room.take(_left_out(calls)):
         return []
     chosen: set[int] = set()
@@ -41,7 +41,7 @@ def account(history: History, room: Room) -> list[str]:
 
 
 def _step(call: Event, result: Said | None) -> str:
-    line = one_line(lines.event_line(call), _CALL_CHARS)
+    line = f"{call.id} {brief(call, _CALL_CHARS)}"
     if result is None:
         return line
     if result.outdated_by:

@@ -1,15 +1,15 @@
 """`compact`: log a message list, and give one that fits."""
 
 import threading
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import deepcopy
-from itertools import islice
 from typing import Any
 
-from graphmem.compaction.digest import RECENT_EVENTS, Folded, digest
-from graphmem.compaction.folds import Fold, Part, fold, opening_length
+from graphmem.compaction.digest import digest
+from graphmem.compaction.folded import Folded, folded_by
+from graphmem.compaction.folds import Fold, Part, fold
 from graphmem.compaction.notice import BRIDGE, Notice
 from graphmem.compaction.previews import LARGE_SEQ, fitted
 from graphmem.compaction.recording import Recorder
@@ -17,11 +17,12 @@ from graphmem.compaction.transcript import Transcript
 from graphmem.compaction.turns import PER_MESSAGE
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.context.world import World
+from graphmem.formats.messages import read_live
 from graphmem.log.writer import Log
 from graphmem.model.errors import InputError
+from graphmem.model.text import as_text
 
 _SESSIONS = 256
-_FIRST_ASKED, _LAST_ASKED = 100, 200
 _LONGEST_NOTICE = str(Notice(LARGE_SEQ, LARGE_SEQ))
 
 _Shown = list[int | dict[str, Any]]
@@ -38,7 +39,7 @@ class Compactor:
         self._epoch = self._budget = self._planned = self._tokens = 0
         self._folds: list[Fold] = []
         self._shown: tuple[Fold, _Shown] | None = None
-        self._digest: tuple[object, str] | None = None
+        self._digests: dict[tuple[Folded, int, str], str] = {}
 
     def compact(self, messages: Iterable[Any], budget: int, count: Counter | None) -> list[Any]:
         check_positive("budget", budget)
@@ -63,9 +64,9 @@ class Compactor:
         transcript, self._transcript = self._transcript, None
         if transcript is None or head.epoch != self._epoch:
             recorder = Recorder(self._log, self._session, isolated=self._isolated, parent=self._parent)
-            transcript, self._epoch, self._digest = Transcript(recorder, count), head.epoch, None
+            transcript, self._epoch, self._digests = Transcript(recorder, count), head.epoch, {}
         elif transcript.count != count:
-            transcript = Transcript(transcript.recorder, count)
+            transcript, self._digests = Transcript(transcript.recorder, count), {}
         transcript.recorder.catch_up(view, head.seq)
         same = transcript.update(messages)
         self._transcript = transcript
@@ -85,8 +86,8 @@ class Compactor:
                 continue
             if self._tokens > budget or (folds and needs < folds[-1].cut):
                 least = 2 * PER_MESSAGE + transcript.count(BRIDGE) + transcript.count(_LONGEST_NOTICE)
-                asked = transcript.asked[end] - transcript.asked[opening_length(turns, end)]
-                folds.append(fold(turns, end, budget, asked=asked, least_digest=least))
+                last = folds[-1] if folds else None
+                folds.append(fold(turns, end, budget, last, asked=transcript.asked, least_digest=least))
                 self._tokens = folds[-1].tokens
             needs = len(turns)
         self._planned = len(turns)
@@ -94,20 +95,25 @@ class Compactor:
     def _show(self, messages: list[Any], transcript: Transcript, last: Fold) -> _Shown:
         if last.tokens > self._budget:
             raise too_small(self._budget, "the system prompt and a preview of the last step", last.tokens)
-        opening, recent = (_kept(messages, transcript, part) for part in (last.opening, last.recent))
-        return [*opening, *(self._between(transcript, last) if last.digest else ()), *recent]
+        shown: _Shown = [*_kept(messages, transcript, last.opening), *last.given.positions]
+        given = (read_live(messages[at])[1] for at in last.given.positions)
+        earlier = "\n".join(as_text(item.payload) for items in given for item in items)
+        digests = {}
+        for each in last.layers:
+            count, first = transcript.count, len(each.opening.positions)
+            bridge = bool(earlier) or (first > 0 and transcript.turns[first - 1].role == "user")
+            room = each.digest - PER_MESSAGE - bridge * (PER_MESSAGE + count(BRIDGE))
+            # States move on between folds, but a digest that has been shown must stay as it is.
+            key = folded_by(each, transcript), room, earlier
+            digests[key] = self._digests.get(key) or digest(self._world(), *key, count)
+            shown += [{"role": "assistant", "content": BRIDGE}] * bridge
+            shown.append({"role": "user", "content": digests[key]})
+            earlier += "\n" + digests[key]
+        self._digests = digests
+        return [*shown, *_kept(messages, transcript, last.signed), *_kept(messages, transcript, last.recent)]
 
-    def _between(self, transcript: Transcript, last: Fold) -> list[dict[str, Any]]:
-        count, first = transcript.count, len(last.opening.positions)
-        bridge = first > 0 and transcript.turns[first - 1].role == "user"
-        room = last.digest - PER_MESSAGE - bridge * (PER_MESSAGE + count(BRIDGE))
-        folded = _folded(transcript, last)
-        # States change between folds. The digest must not, even if an edit near the end has it planned again.
-        if self._digest is None or self._digest[0] != (folded, room):
-            world = World.of(self._log.view(), self._session, isolated=self._isolated)
-            self._digest = (folded, room), digest(world, folded, room, count)
-        own = {"role": "user", "content": self._digest[1]}
-        return [{"role": "assistant", "content": BRIDGE}, own] if bridge else [own]
+    def _world(self) -> World:
+        return World.of(self._log.view(), self._session, isolated=self._isolated)
 
 
 class Compactors:
@@ -130,30 +136,3 @@ class Compactors:
 def _kept(messages: list[Any], transcript: Transcript, part: Part) -> _Shown:
     previews = fitted(messages, transcript.turns, part, transcript.count)
     return [previews.get(at, at) for at in part.positions]
-
-
-def _folded(transcript: Transcript, last: Fold) -> Folded:
-    """The events that the fold takes away: those of the list, and those that an earlier digest stood for."""
-    turns, recorder = transcript.turns, transcript.recorder
-    opening, recent = (
-        [seq for at in p.positions for seq in turns[at].seqs] for p in (last.opening, last.recent)
-    )
-    before = notice.through if (notice := transcript.notice(last.end)) else 0
-    gone = range(len(last.opening.positions), last.cut)
-    latest = islice((seq for at in reversed(gone) for seq in reversed(turns[at].seqs)), RECENT_EVENTS)
-    earlier = recorder.seqs[max(0, (at := bisect_right(recorder.seqs, before)) - RECENT_EVENTS) : at]
-    seqs = sorted({*earlier, *latest}.difference(opening))[-RECENT_EVENTS:]
-    asking = transcript.asking[
-        bisect_left(transcript.asking, gone.start) : bisect_left(transcript.asking, gone.stop)
-    ]
-    asked = {*_ends(recorder.asked[: bisect_right(recorder.asked, before)])}
-    asked |= {seq for at in _ends(asking) for seq in turns[at].seqs}
-    through = max(filter(recorder.is_in_order, seqs), default=max(seqs, default=max(opening, default=0)))
-    kept = recent[0] if recent and last.recent.positions[0] < last.cut else None
-    return Folded(
-        Notice(through, kept), tuple(seqs), tuple(sorted(asked.difference(opening))), (*opening, *recent)
-    )
-
-
-def _ends(many: Sequence[int]) -> list[int]:
-    return [*many[:_FIRST_ASKED], *many[-_LAST_ASKED:]]

@@ -7,29 +7,33 @@ worth for their size are kept. A superseded result gives none.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 
 from graphmem.compaction.history import History, Said
 from graphmem.compaction.room import Room
-from graphmem.context.lines import quoted
+from graphmem.model.text import printable
 
-_WRITTEN, _READ, _SEEN = 1.0, 0.7, 0.3
+_WRITTEN, _READ, _SEEN = 1.0, 0.2, 0.08
 _HALF_AGE = 10
-_PASSAGE_LINES, _LINE_CHARS = 6, 400
-_SHORTEST = 12
-_TYPICAL_CHARS = 60
-_TITLE_CHARS = 100
+_PASSAGE_LINES, _LINE_CHARS = 4, 400
+_SHORTEST, _FULL_CHARS = 16, 30
+_MARGIN_CHARS, _TITLE_CHARS = 8, 60
 _MOST_MISSES = 20
-_NUMBERING = re.compile(r"^\s*(?:[\w./-]+[:-])?\d+(?:\t|→|[:-])")
+_GAP = "..."
+_NUMBERED = re.compile(r" *(\d{1,7})(?:\t|→)")
+_FOUND_AT = re.compile(r"^(?:[\w./-]+[:-])?\d+[:-]")
 
 
 @dataclass(frozen=True, slots=True)
-class _Passage:
-    source: Said
-    first: int
-    lines: list[str]
+class _Line:
+    at: int
+    number: str
+    """In its file, if the tool numbered it. An excerpt gives that once, and not on every line."""
+    text: str
+    bare: str
+    """As it would be quoted."""
 
 
 def weight(said: Said) -> float:
@@ -42,64 +46,76 @@ def weight(said: Said) -> float:
 
 
 def excerpts(history: History, room: Room, shown: str) -> list[str]:
-    sources = [each for each in history.latest if weight(each)]
-    passages = [passage for each in sources for passage in _passages(each)]
+    sources = {each.event.seq: each for each in history.latest if weight(each)}
     worth: dict[str, float] = defaultdict(float)
-    for each in sources:
-        for line in {_bare(line) for line in each.text.splitlines()}:
-            worth[line] += weight(each) * (len(line) >= _SHORTEST) * min(1, len(line) / _TYPICAL_CHARS)
-    for line in shown.splitlines():
-        worth.pop(_bare(line), None)
-    chosen: dict[int, list[_Passage]] = defaultdict(list)
+    passages: list[tuple[int, list[_Line]]] = []
+    for seq, each in sources.items():
+        lines = list(_lines(each.text))
+        passages += ((seq, lines[at : at + _PASSAGE_LINES]) for at in range(0, len(lines), _PASSAGE_LINES))
+        # A line that is one word is for the list of identifiers, where it takes less room.
+        for bare in {line.bare for line in lines if len(line.bare) >= _SHORTEST and not _is_word(line.bare)}:
+            worth[bare] += weight(each) * min(1, len(bare) / _FULL_CHARS) ** 2
+    for line in _lines(shown):
+        worth.pop(line.bare, None)
+    titles = {seq: _title(history, each) for seq, each in sources.items()}
+    chosen = _choose(passages, worth, titles, room)
+    return [_fenced(titles[seq], "\n".join(_written(chosen[seq]))) for seq in sorted(chosen)]
 
-    def density(at: int) -> tuple[float, int]:
-        passage = passages[at]
-        size = sum(len(line.strip()) + 8 for line in passage.lines)
-        size += 0 if passage.source.event.seq in chosen else _TITLE_CHARS
-        return -sum(worth.get(line, 0) for line in dict.fromkeys(map(_bare, passage.lines))) / size, -at
 
-    heap = [density(at) for at in range(len(passages))]
+def _choose(
+    passages: list[tuple[int, list[_Line]]], worth: dict[str, float], titles: Mapping[int, str], room: Room
+) -> dict[int, dict[int, _Line]]:
+    """By event and place, the lines to show."""
+    chosen: dict[int, dict[int, _Line]] = {}
+
+    def rank(at: int) -> tuple[float, int]:
+        seq, lines = passages[at]
+        lines = _trimmed(lines, worth)
+        size = sum(len(line.text.strip()) + _MARGIN_CHARS for line in lines) + _MARGIN_CHARS
+        size += 0 if seq in chosen else _TITLE_CHARS
+        return -sum(worth.get(bare, 0) for bare in dict.fromkeys(line.bare for line in lines)) / size, -at
+
+    heap = [rank(at) for at in range(len(passages))]
     heapify(heap)
     misses = 0
     while heap and misses < _MOST_MISSES:
         at = -heappop(heap)[1]
-        # Its lines may have been shown since, as part of another passage.
-        if heap and (now := density(at)) > heap[0]:
+        seq, lines = passages[at][0], _trimmed(passages[at][1], worth)
+        if not lines:
+            continue
+        # Its lines may have been shown since it was ranked, as part of another passage.
+        if heap and (now := rank(at)) > heap[0]:
             heappush(heap, now)
             continue
-        if not density(at)[0]:
-            break
-        passage = passages[at]
-        is_first = passage.source.event.seq not in chosen
-        if not room.take((_title(history, passage.source) if is_first else "…") + "\n" + _text(passage)):
+        before = chosen.get(seq, {})
+        added = "\n".join(_written({line.at: line for line in lines}, follows=bool(before)))
+        if not room.take(added if before else _fenced(titles[seq], added)):
             misses += 1
             continue
-        chosen[passage.source.event.seq].append(passage)
-        for line in passage.lines:
-            worth.pop(_bare(line), None)
+        chosen[seq] = before | {line.at: line for line in lines}
+        for line in lines:
+            worth.pop(line.bare, None)
         for near in (at - 1, at + 1):
-            if is_first and 0 <= near < len(passages):
-                heappush(heap, density(near))
-    return [line for seq in sorted(chosen) for line in _written(history, chosen[seq])]
+            if 0 <= near < len(passages):
+                heappush(heap, rank(near))
+    return chosen
 
 
-def _passages(said: Said) -> Iterator[_Passage]:
-    """Runs of lines, which end at a blank line where there is one."""
-    run: list[str] = []
-    number = 0
-    for number, line in enumerate(said.text.splitlines()):
-        run.append(line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS] + "…")
-        if len(run) == _PASSAGE_LINES or (len(run) > 2 and not _bare(line)):
-            yield _Passage(said, number + 1 - len(run), run)
-            run = []
-    if run:
-        yield _Passage(said, number + 1 - len(run), run)
+def _lines(text: str) -> Iterator[_Line]:
+    for at, line in enumerate(text.splitlines()):
+        numbered = _NUMBERED.match(line)
+        rest = line[numbered.end() :] if numbered else line
+        rest = rest if len(rest) <= _LINE_CHARS else rest[:_LINE_CHARS] + _GAP
+        yield _Line(at, numbered[1] if numbered else "", rest, _FOUND_AT.sub("", rest).strip())
 
 
-def _bare(line: str) -> str:
-    """A line as it would be quoted: without the number that a tool put before it."""
-    line = line if len(line) <= _LINE_CHARS else line[:_LINE_CHARS] + "…"
-    return _NUMBERING.sub("", line).strip()
+def _is_word(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w./@#~+-]+", text, re.ASCII))
+
+
+def _trimmed(lines: list[_Line], worth: Mapping[str, float]) -> list[_Line]:
+    worthy = [at for at, line in enumerate(lines) if line.bare in worth]
+    return lines[worthy[0] : worthy[-1] + 1] if worthy else []
 
 
 def _title(history: History, said: Said) -> str:
@@ -107,15 +123,16 @@ def _title(history: History, said: Said) -> str:
     return f"{history.title(said.event)}{changed}:"
 
 
-def _text(passage: _Passage) -> str:
-    return quoted("\n".join(passage.lines))
+def _fenced(title: str, text: str) -> str:
+    """The fence is longer than any in the text, which thus cannot pose as a part of the digest."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{title}\n{fence}\n{text}\n{fence}"
 
 
-def _written(history: History, passages: list[_Passage]) -> Iterator[str]:
-    yield _title(history, passages[0].source)
-    end = None
-    for passage in sorted(passages, key=lambda each: each.first):
-        if end not in (None, passage.first):
-            yield "…"
-        yield _text(passage)
-        end = passage.first + len(passage.lines)
+def _written(lines: Mapping[int, _Line], *, follows: bool = False) -> Iterator[str]:
+    for at in sorted(lines):
+        line = lines[at]
+        if at - 1 not in lines and (line.number or follows):
+            yield f"{_GAP} line {line.number}" if line.number else _GAP
+        follows = True
+        yield printable(line.text)

@@ -1,23 +1,28 @@
 """When to fold, and what to keep.
 
+Text that is written anew costs about twelve times what it costs from the provider's cache. So a fold frees
+much room at once, and mostly adds a short digest after the earlier ones, which stay as they are. Only when
+those have piled up does one new digest replace them.
+
 A fold depends only on the sizes of the messages before it. So another process, given the same list, folds
-at the same places, and the provider's cache outlives a restart.
+at the same places, and the cache outlives a restart.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from graphmem.compaction.turns import Turn
 
-# Shares of the room that the budget leaves after the opening. Rewriting the prefix costs about twelve times
-# as much as reading it from the cache, so a fold frees most of the room, and the next is far off.
-_KEPT = 0.40
-_RECENT = 0.10
+# Shares of the room that the budget leaves after the opening.
+_DIGEST, _ADDED, _ALL_DIGESTS = 0.38, 0.11, 0.68
+_RECENT, _SIGNED = 0.05, 0.02
+_LEAST_FREED = 0.1
 _ASKED = 0.25
 _LEAST_DIGEST = 0.12
 _PREVIEW = 0.30
 _MOST_FOR_THE_TASK = 0.5
 _OPENING_MESSAGES = 3
+_SMALLEST_ADDED = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,48 +35,89 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class Fold:
-    """The first `end` messages become the opening, a digest and the recent steps."""
+    """The first `end` messages become the opening, the digests and the recent steps."""
 
     end: int
     opening: Part
     digest: int
-    """The digest's tokens, or 0 if nothing is folded away."""
+    """The tokens of the new digest, or 0 if nothing is folded away."""
+    signed: Part
+    """An earlier step that the provider needs."""
     recent: Part
     cut: int
-    """Where the unbroken run of recent steps begins."""
+    """Where the recent steps begin."""
+    given: Part = Part((), 0)
+    """The digests that came with the list, and stay."""
+    before: "Fold | None" = None
+    """The fold whose digests stay."""
+
+    @property
+    def digests(self) -> int:
+        return self.digest + (self.before.digests if self.before else self.given.tokens)
+
+    @property
+    def layers(self) -> list["Fold"]:
+        """The folds whose digests are shown, oldest first."""
+        return [*(self.before.layers if self.before else ()), *([self] if self.digest else ())]
 
     @property
     def tokens(self) -> int:
-        return self.opening.tokens + self.digest + self.recent.tokens
+        return self.opening.tokens + self.digests + self.signed.tokens + self.recent.tokens
+
+    @property
+    def start(self) -> int:
+        """The first position that no earlier digest stands for."""
+        return self.before.cut if self.before else len(self.opening.positions) + len(self.given.positions)
 
 
-def fold(turns: Sequence[Turn], end: int, budget: int, *, asked: int, least_digest: int) -> Fold:
-    """A fold that is over the budget only if none can be within it.
+def fold(
+    turns: Sequence[Turn],
+    end: int,
+    budget: int,
+    last: Fold | None,
+    *,
+    asked: Sequence[int],
+    least_digest: int,
+) -> Fold:
+    """The fold after `last`. It is over the budget only if none can be within it.
 
-    `asked` is how many tokens the user has written since the opening.
+    `asked` has, for each position, how many tokens the user has written before it.
     """
     head = range(opening_length(turns, end))
     system = sum(turns[at].tokens for at in head if turns[at].role == "system")
     opening = _part(turns, head, system + int(_MOST_FOR_THE_TASK * (budget - system)))
     room = budget - opening.tokens
-    roomy = _after(opening, turns, end, room, min(asked, int(_ASKED * room)), least_digest)
-    return roomy if roomy.tokens <= budget else _after(_part(turns, head, 0), turns, end, 0, 0, least_digest)
+    words = min(asked[end] - asked[len(head)], int(_ASKED * room))
+    afresh = _afresh(opening, turns, end, room, words, least_digest)
+    if afresh.tokens > budget:
+        return _afresh(_part(turns, head, 0), turns, end, 0, 0, least_digest)
+    if last is None:
+        given = range(
+            len(head), next((at for at in range(len(head), end) if turns[at].role != "digest"), end)
+        )
+        added = replace(afresh, given=_part(turns, given, budget))
+    else:
+        added = replace(afresh, given=last.given, before=last)
+    if added.digests == added.digest or added.start >= added.cut or (last and last.opening != opening):
+        return afresh
+    added = replace(added, digest=int(_ADDED * room) + asked[added.cut] - asked[added.start])
+    fits = added.digests <= _ALL_DIGESTS * room and added.tokens <= budget - _LEAST_FREED * room
+    return added if fits and added.digest >= max(_SMALLEST_ADDED, least_digest) else afresh
 
 
-def _after(opening: Part, turns: Sequence[Turn], end: int, room: int, asked: int, least_digest: int) -> Fold:
+def _afresh(opening: Part, turns: Sequence[Turn], end: int, room: int, asked: int, least_digest: int) -> Fold:
     first = len(opening.positions)
     cut = _cut(turns, first, end, int(_RECENT * room))
-    positions = (*_signed_step(turns, cut, end), *range(cut, end))
-    folds_any = first + len(positions) < end
+    signed = _part(turns, _signed_step(turns, cut, end), int(_SIGNED * room))
+    room -= signed.tokens
+    folds_any = first + len(signed.positions) < cut
     least = least_digest + asked + int(_LEAST_DIGEST * room) if folds_any else 0
-    recent = _part(turns, positions, room - least)
-    if recent.tokens < sum(turns[at].tokens for at in positions):
+    recent = _part(turns, range(cut, end), room - least)
+    if recent.tokens < sum(turns[at].tokens for at in recent.positions):
         # What cannot be whole may as well be short, or the next message would bring another fold.
-        recent = _part(turns, positions, min(int(_PREVIEW * room), recent.tokens))
-    if not folds_any:
-        return Fold(end, opening, 0, recent, cut)
-    wanted = max(int(_KEPT * room) - min(recent.tokens, int(_RECENT * room)), least)
-    return Fold(end, opening, max(least_digest, min(wanted, room - recent.tokens)), recent, cut)
+        recent = _part(turns, recent.positions, min(int(_PREVIEW * room), recent.tokens))
+    digest = max(least_digest, min(max(int(_DIGEST * room), least), room - recent.tokens))
+    return Fold(end, opening, digest if folds_any else 0, signed, recent, cut)
 
 
 def opening_length(turns: Sequence[Turn], end: int) -> int:

@@ -1,9 +1,11 @@
 """The folded events with their text, read from the log in a bounded number of bytes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from graphmem.compaction.folded import Folded
 from graphmem.context import lines
 from graphmem.log.view import View, parse_arguments
 from graphmem.model.events import Event
@@ -12,7 +14,9 @@ from graphmem.model.text import as_text, one_line
 
 _READ_BYTES = 2**20
 _KEPT_CHARS = 64_000
-_TITLE_CHARS = 90
+_TITLE_CHARS = 60
+_FOLDERS = re.compile(r"(?<![\w.:/-])(?:/[\w.@-]+){2,}/(?=[\w.@-]+/[\w.@-]+(?![\w./@-]))")
+_CHANGING_FOLDER = re.compile(r"^cd \S+ && ")
 
 
 @dataclass(slots=True)
@@ -34,6 +38,8 @@ class Said:
 class History:
     latest: list[Said]
     """In log order."""
+    since: int
+    """Earlier digests give an account up to this event."""
     asked: list[Said]
     recent: list[Said]
     """What stays in the list."""
@@ -48,11 +54,18 @@ class History:
         call = event if event.kind == "tool_call" else self.calls.get(event.call or "")
         if call is None:
             return f"{event.id} {lines.event_title(event)}"
-        what = one_line(lines.event_line(call).partition(" ")[2], _TITLE_CHARS)
-        return f"{event.id} {'call' if call is event else 'result'} of {what}"
+        return f"{event.id} {'' if call is event else 'result of '}{brief(call, _TITLE_CHARS)}"
 
 
-def read_history(view: View, latest: Sequence[int], asked: Sequence[int], in_view: Sequence[int]) -> History:
+def brief(call: Event, width: int) -> str:
+    """A call in a few words. Of a long path only the end is kept, as that is what tells paths apart."""
+    subject = lines.subject(call) or one_line(" ".join(_values(call.arguments)), 4 * width)
+    subject = _CHANGING_FOLDER.sub("", _FOLDERS.sub("…/", subject[: 8 * width]))
+    return one_line(f"{call.tool} {subject}", width)
+
+
+def read_history(view: View, folded: Folded) -> History:
+    latest, asked, in_view = folded.latest, folded.asked, folded.in_view
     found = view.events_by_id(map(event_id, {*latest, *asked, *in_view})).values()
     events = [event for event in found if not event.forgotten]
     readable = (event for event in events if event.size <= _READ_BYTES and not event.binary)
@@ -63,8 +76,8 @@ def read_history(view: View, latest: Sequence[int], asked: Sequence[int], in_vie
     def of(seqs: Sequence[int]) -> list[Said]:
         return [said[seq] for seq in seqs if seq in said]
 
-    folded = of(sorted(set(latest).difference(in_view)))
-    return History(folded, of(asked), of(in_view), {e.id: e for e in events if e.kind == "tool_call"})
+    calls = {event.id: event for event in events if event.kind == "tool_call"}
+    return History(of(sorted({*latest} - {*in_view})), folded.since, of(asked), of(in_view), calls)
 
 
 def _text(event: Event, payload: str) -> str:

@@ -11,6 +11,9 @@ class Room:
     tokens: int
     count: Counter
 
+    def after(self, text: str) -> "Room":
+        return Room(self.tokens - self.count(text), self.count)
+
     def share(self, share: float, heading: str) -> "Room":
         """A part of this room, for what comes under a heading."""
         return Room(int(share * self.tokens) - self.count(heading) - 1, self.count)

@@ -25,7 +25,7 @@ class _After:
     waiting: tuple[tuple[int, Entry], ...] = ()
     """The unanswered calls, each with its position."""
     opening: int | None = None
-    in_turn: bool = False
+    """The last step of the model's present turn that began with signed thinking."""
     is_whole: bool = False
     """Whether the last message is a whole reply, and not one of several items that make one."""
     notice: Notice | None = None
@@ -87,8 +87,8 @@ class Transcript:
         turn = Turn(tokens, least, role, needs=at)
         after = replace(before, place=replace(before.place))
         entries: list[Entry] = []
-        if notice and notice.through >= before.place.seq and not before.notice:
-            turn.role, turn.asked = "digest", self.count(notice.asked)
+        if notice and notice.through >= before.place.seq:
+            turn = Turn(tokens, tokens, "digest", needs=at, asked=self.count(notice.asked))
             resume = max(notice.resume, before.place.seq)
             after = _After(Place(resume, resume), notice=notice)
         elif following and [item.payload for item in items] == [BRIDGE]:
@@ -118,17 +118,16 @@ def _follow(
         elif entry.item.kind == "tool_result" and (found := _call_of(entry.item, waiting)) is not None:
             position, entry.call = waiting.pop(found)
             turn.needs = min(turn.needs, position)
-    opening, in_turn = before.opening, before.in_turn
+    opening = before.opening
     if turn.role == "assistant":
         turn.starts_step = previous != "assistant" or (before.is_whole and "role" in data)
-        if not in_turn:
-            opening, in_turn = at if is_signed(data) else None, True
+        opening = at if is_signed(data) and turn.starts_step else opening
         turn.opening = None if is_signed(data) else opening
     elif turn.role != "tool":
         turn.starts_step = previous not in ("assistant", "tool")
-        opening, in_turn = None, False
+        opening = None
     is_whole = "role" in data and "id" not in data and all(each.item.kind == "message" for each in entries)
-    return replace(before, waiting=tuple(waiting), opening=opening, in_turn=in_turn, is_whole=is_whole)
+    return replace(before, waiting=tuple(waiting), opening=opening, is_whole=is_whole)
 
 
 def _call_of(result: Item, waiting: Sequence[tuple[int, Entry]]) -> int | None:

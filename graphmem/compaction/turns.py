@@ -15,7 +15,7 @@ _PER_ATTACHMENT = 1_600
 _MEDIA = ("image", "image_url", "input_image", "computer_screenshot")
 _FILE_BYTES_PER_TOKEN = 20
 _SEALED = ("signature", "encrypted_content")
-_SEALED_CHARS_PER_TOKEN = 4
+_SEALED_BYTES_PER_TOKEN = 4
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ class Turn:
     needs: int = 0
     """The position of the earliest call that it answers, or else its own."""
     opening: int | None = None
-    """The position of the signed thinking that began the model's present turn, if this has none itself."""
+    """The last step of the model's present turn that began with signed thinking, if this one does not."""
     asked: int = 0
     """How many of its tokens are the user's own words."""
     seqs: list[int] = field(default_factory=list)
@@ -68,11 +68,13 @@ def _item_size(item: Item, count: Counter) -> int:
 
 
 def _sealed(data: dict[str, Any]) -> int:
-    """Encrypted reasoning is read by the model, though not by us."""
+    """Encrypted reasoning is read by the model, though not by us. It comes in base64."""
     parts = (data, *_blocks(data))
     texts = [part.get(name) for part in parts for name in _SEALED]
     texts += (part.get("data") for part in parts if part.get("type") == "redacted_thinking")
-    return sum(len(text) for text in texts if isinstance(text, str)) // _SEALED_CHARS_PER_TOKEN
+    readable = sum(len(str(part.get("thinking", ""))) for part in _blocks(data))
+    sealed = sum(len(text) for text in texts if isinstance(text, str)) * 3 // 4
+    return max(0, sealed - readable) // _SEALED_BYTES_PER_TOKEN
 
 
 def _blocks(data: dict[str, Any]) -> Iterator[dict[str, Any]]:

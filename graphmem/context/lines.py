@@ -91,8 +91,8 @@ def event_title(event: Event) -> str:
 def event_line(event: Event) -> str:
     if event.forgotten:
         return f"{event.id} was forgotten"
-    if event.kind == "tool_call" and (subject := _subject(event)):
-        return f"{event.id} {one_line(f'{event.tool} {subject}', LINE_CHARS)}"
+    if event.kind == "tool_call" and (what := subject(event)):
+        return f"{event.id} {one_line(f'{event.tool} {what}', LINE_CHARS)}"
     if event.kind in ("tool_call", "tool_result"):
         return f"{event.id} {one_line(describe(event), LINE_CHARS)}"
     return f"{event.id} {speaker(event)}: {one_line(event.preview, LINE_CHARS)}"
@@ -103,7 +103,7 @@ def speaker(event: Event) -> str:
     return "host" if event.injected and who == "user" else one_line(who or event_title(event), 40)
 
 
-def _subject(call: Event) -> str:
+def subject(call: Event) -> str:
     """A coding tool's command, or its file and then its other arguments. JSON would bury both."""
     rule = rule_for(call.tool or "", call.arguments)
     if script := script_in(call, rule):
