@@ -9,7 +9,7 @@ from typing import Any, Literal
 from graphmem.agent.background import callers_loop
 from graphmem.agent.functions import Tool, invoke
 from graphmem.agent.models import Call, Message, Model, Turn, Usage
-from graphmem.agent.prompt import opening, whole_state
+from graphmem.agent.prompt import index_without, opening, whole_state
 from graphmem.agent.providers import ChatModel
 from graphmem.agent.tools import MemoryTools
 from graphmem.agent.transcript import Transcript, call_id
@@ -157,7 +157,9 @@ class Agent:
         room = self._budget - self._fixed
         if self._opening is None:
             if self._psa:
-                index = self.session.context(room // 4, count_tokens=self._count).text
+                query = transcript.asked.preview
+                context = self.session.context(room // 4, query=query, count_tokens=self._count)
+                index = index_without(transcript.asked, context)
             else:
                 index = whole_state(self._memory, self.session.id)
             self._opening = opening(self._memory, transcript.asked, index, room // 4)

@@ -1,6 +1,7 @@
 """What the model is told as a request opens, in place of the transcript of earlier requests."""
 
 from graphmem.context.lines import line, state_in_full
+from graphmem.context.render import Context
 from graphmem.model.events import Event
 from graphmem.model.recall import as_data
 from graphmem.model.text import as_text
@@ -17,6 +18,19 @@ def whole_state(memory: MemoryView, session: str) -> str:
     ]
     lines = [*map(state_in_full, states), *map(line, memory.requests(session=session)[:-1])]
     return "\n".join(f"- {each}" for each in lines)
+
+
+def index_without(asked: Event, context: Context) -> str:
+    """The message follows in full. A small model that also sees it listed discloses it, instead of acting."""
+    if set(context.ids) <= {asked.id} and not context.left_out:
+        return ""
+    lines = [each for each in context.text.splitlines() if not each.startswith(f"- {asked.id} ")]
+    following = [*lines[1:], ""]
+    return "\n".join(
+        each
+        for each, after in zip(lines, following, strict=True)
+        if not each.startswith("## ") or after.startswith("- ")
+    )
 
 
 def opening(memory: MemoryView, asked: Event, index: str, answer_chars: int) -> str:

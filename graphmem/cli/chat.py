@@ -92,7 +92,7 @@ def _functions(path: str) -> list[Callable[..., Any]]:
         defined = runpy.run_path(path, run_name="tools")
     except Exception as error:  # noqa: BLE001
         raise InputError(f"cannot load tools from {path}: {type(error).__name__}: {error}") from None
-    functions = [
+    functions: list[Callable[..., Any]] = [
         value
         for name, value in defined.items()
         if inspect.isroutine(value) and value.__module__ == "tools" and not name.startswith("_")

@@ -80,6 +80,9 @@ def test_a_new_request_starts_from_the_index_and_the_last_answer(server, agent):
     assert question in user["content"]
     assert "Parking is free" not in user["content"]
     assert user["content"].endswith("yes")
+    assert "user: yes" not in user["content"]
+    assert "Latest steps" not in user["content"]
+    assert server.requests[0]["messages"][1]["content"] == "What does B cost?"
 
 
 def test_within_a_request_each_prompt_extends_the_last(server, agent):
