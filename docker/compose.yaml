@@ -1,4 +1,5 @@
 # NEO4J_PASSWORD=... docker compose -f docker/compose.yaml up --wait
+# For the MCP server too, set GRAPHMEM_MCP_TOKEN and add `--profile mcp`. See docs/mcp.md.
 name: graphmem
 
 services:
@@ -26,5 +27,29 @@ services:
       retries: 6
       start_period: 60s
 
+  mcp:
+    profiles: [mcp]
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    restart: unless-stopped
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    ports:
+      - "127.0.0.1:8765:8765"
+    environment:
+      GRAPHMEM_STORE: bolt://neo4j:7687
+      GRAPHMEM_NAMESPACE: "${GRAPHMEM_NAMESPACE:-default}"
+      GRAPHMEM_BLOBS: /data/blobs
+      NEO4J_PASSWORD: "${NEO4J_PASSWORD}"
+      # The server refuses to start without it. To require it here would do so for Neo4j alone too.
+      GRAPHMEM_MCP_TOKEN: "${GRAPHMEM_MCP_TOKEN:-}"
+    volumes:
+      - "${GRAPHMEM_BLOBS:-blobs}:/data/blobs"
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+
 volumes:
   neo4j-data:
+  blobs:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Any, TextIO
 
@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from graphmem.agent.specs import ToolSpec
 from graphmem.integrations.mcp_tools import ServedTools
-from graphmem.model.errors import GraphmemError
+from graphmem.model.errors import GraphmemError, NotFoundError
 
 _CALLS_AT_ONCE = 8
 _REPLY = {
@@ -103,6 +103,7 @@ def _described(spec: ToolSpec) -> types.Tool:
 def _try_store(tools: ServedTools) -> None:
     """Put trouble in the host's log at once, but go on: few hosts start a server again after it fails."""
     try:
-        tools.open(create=False)
+        with suppress(NotFoundError):
+            tools.open(create=False)
     except (GraphmemError, OSError) as error:
         _log.warning("the store is not open yet, and each call will try again: %s", error)
