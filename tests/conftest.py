@@ -103,3 +103,11 @@ def data():
     if not (folder := os.environ.get("GRAPHMEM_TEST_DATA")):
         pytest.skip(NO_DATA)
     return Path(folder).resolve(strict=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_spool(tmp_path_factory):
+    """No test leaves records in the user's own folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRAPHMEM_SPOOL", str(tmp_path_factory.mktemp("spool")))
+        yield

@@ -34,7 +34,6 @@ logging.getLogger("graphmem").addHandler(logging.NullHandler())
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
-    "Coding agents": coding.COMMANDS,
     "Write and move": writing.COMMANDS,
     "Browse": browse.COMMANDS,
     "Find": lookup.COMMANDS + embedding.COMMANDS,
@@ -42,7 +41,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "Connect and compare": relationships.COMMANDS,
     "See what a model sees": prompting.COMMANDS,
     "Run a model": chat.COMMANDS,
-    "Plug into an agent": serve.COMMANDS,
+    "Plug into an agent": coding.COMMANDS + serve.COMMANDS,
 }
 
 
