@@ -14,7 +14,7 @@ def coding_runs(data: Path) -> dict[str, list[Message]]:
     runs = {f"{path.parent.name}/{path.stem[:8]}": _claude_code(path) for path in _transcripts(data)}
     for path in sorted((data / "mini-swe-agent").glob("*.json")):
         record = json.loads(path.read_bytes())
-        runs[path.name.partition(".")[0]] = _chat(record["messages"] if "messages" in record else record)
+        runs[path.name.partition(".")[0]] = _chat(record["messages"] if isinstance(record, dict) else record)
     return {name: run for name, run in runs.items() if sum(len(calls_of(each)) for each in run) >= LONG_RUN}
 
 
@@ -37,7 +37,7 @@ def _chat(messages: list[Message]) -> list[Message]:
 
 
 def _claude_code(path: Path) -> list[Message]:
-    """Anthropic messages. The transcript has a line for each block, and the API wants the roles to alternate."""
+    """Anthropic messages. The transcript has a line for each block, and the API's roles alternate."""
     messages: list[Message] = []
     seen = set()
     for record in map(json.loads, filter(bytes.strip, path.read_bytes().split(b"\n"))):

@@ -1,4 +1,4 @@
-"""What stands in a list for its folded part: the user's words, state, an account, evidence and identifiers."""
+"""What stands for a list's folded part: the user's words, state, an account, excerpts and identifiers."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -21,13 +21,14 @@ from graphmem.model.states import StateNode
 
 _ASKED = "The user's earlier messages, which still hold:"
 _CONSTRAINT = re.compile(
-    r"\b(always|never|must|only|do not|don't|dont|avoid|make sure|remember|important|prefer|instead|from now on)\b",
+    r"\b(always|never|must|only|do not|don['’]?t|avoid|make sure|remember|important|prefer|instead"
+    r"|from now on)\b",
     re.IGNORECASE,
 )
 _LATEST_ASKED = 3
 _STATES = 50
 # Each section's share of what the sections before it have left.
-_ASKED_SHARE, _STATE_SHARE, _ACCOUNT_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.17, 0.7
+_ASKED_SHARE, _STATE_SHARE, _ACCOUNT_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.73
 _CHARS_PER_TOKEN = 6
 
 

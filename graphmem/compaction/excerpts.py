@@ -15,7 +15,7 @@ from graphmem.compaction.history import History, Said
 from graphmem.compaction.room import Room
 from graphmem.model.text import printable
 
-_WRITTEN, _READ, _SEEN = 1.0, 0.2, 0.08
+_WRITTEN, _READ, _SEEN = 1.0, 0.3, 0.08
 _HALF_AGE = 10
 _PASSAGE_LINES, _LINE_CHARS = 4, 400
 _SHORTEST, _FULL_CHARS = 16, 30

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from graphmem.compaction.turns import Turn
 
 # Shares of the room that the budget leaves after the opening.
-_DIGEST, _ADDED, _ALL_DIGESTS = 0.38, 0.11, 0.68
+_DIGEST, _ADDED, _ALL_DIGESTS = 0.4, 0.12, 0.8
 _RECENT, _SIGNED = 0.05, 0.02
 _LEAST_FREED = 0.1
 _ASKED = 0.25

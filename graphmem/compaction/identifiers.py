@@ -1,4 +1,4 @@
-"""The identifiers in play that are no longer in view, each under the event where it can be read in context."""
+"""The identifiers in play that are no longer in view, each under an event that has it in context."""
 
 from collections import defaultdict
 

@@ -31,7 +31,7 @@ class _Logged(NamedTuple):
     kind: str
     call_id: str
     inserted: bool
-    """It came in ahead of messages that were already logged, so its place in the log is not its place here."""
+    """It came in ahead of messages that were already logged, so the log does not give its place."""
 
 
 @dataclass(slots=True)
