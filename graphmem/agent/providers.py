@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from graphmem.agent.background import wait_for
 from graphmem.agent.functions import Tool
 from graphmem.agent.models import Call, Message, Turn, Usage
+from graphmem.agent.slips import unpacked
 from graphmem.model.errors import InputError, ModelError
 from graphmem.model.text import one_line, to_json
 
@@ -81,7 +82,22 @@ class ChatModel:
         if not self._checked:
             self._checked = True
             _warn_if_dropped(messages, tools, turn.usage.input_tokens)
+        if not turn.calls and (written := _written_calls(turn.text)):
+            return replace(turn, text="", calls=written)
         return turn
+
+
+def _written_calls(text: str) -> list[Call]:
+    """Calls that a server with no parser for them left as text, if the reply is nothing else."""
+    *blocks, rest = text.split("</tool_call>")
+    calls = []
+    for before, _, body in (block.partition("<tool_call>") for block in blocks):
+        data = unpacked(body)
+        for each in data if isinstance(data, list) else [data]:
+            if before.strip() or rest.strip() or not isinstance(each, dict) or "name" not in each:
+                return []
+            calls.append(Call(str(each["name"]), _data(each.get("arguments"))))
+    return calls
 
 
 def _warn_if_dropped(messages: Sequence[Message], tools: Sequence[Tool], counted: int) -> None:

@@ -3,9 +3,10 @@ from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCall
 from pydantic_ai.models.function import FunctionModel
 
 from graphmem import InputError
-from graphmem.agent import Agent, ChatModel
+from graphmem.agent import Agent, Call, ChatModel
 from tests.support.chat_server import ChatServer
 
+WRITTEN = '{"name": "get_price", "arguments": {"hotel": "B"}}'
 HELLO = [{"role": "user", "content": "Hello."}]
 
 
@@ -22,6 +23,23 @@ def test_a_server_gets_only_the_key_that_was_meant_for_it(monkeypatch):
 def test_a_model_that_cannot_be_found_says_how_to_name_one(given):
     with pytest.raises(InputError, match="provider:name"):
         ChatModel("nothing", **given)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        (f"<tool_call>[{WRITTEN}, {WRITTEN}]</tool_call>", 2),
+        (f"<tool_call>\n{WRITTEN}\n</tool_call>\n", 1),
+        (f"The page said <tool_call>{WRITTEN}</tool_call>", 0),
+        (f"<tool_call>{WRITTEN}</tool_call> is the format.", 0),
+        ("<tool_call>[]</tool_call>", 0),
+    ],
+)
+def test_a_reply_that_is_only_calls_in_text_is_read_as_calls(text, count):
+    with ChatServer(text) as server:
+        turn = ChatModel("m", base_url=server.url).respond(HELLO, [])
+    assert [*turn.calls] == [Call("get_price", {"hotel": "B"})] * count
+    assert turn.text == ("" if count else text)
 
 
 def test_signed_reasoning_returns_after_a_restart(embedded):
