@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from graphmem.agent.specs import ToolSpec
 from graphmem.agent.tools import MemoryTools
+from graphmem.compaction.previews import handles_in
 from graphmem.compaction.room import Room
 from graphmem.formats.messages import read_live
 from graphmem.integrations.conversation import Conversation
@@ -131,18 +132,23 @@ class GraphmemMemory(Memory):
         if not asked:
             return []
         shown = {digest_of(encode(item.payload)) for item in items}
+        previewed = {seq for item in texts for seq in handles_in(item)}
         recalled = "\n".join(str(item.payload) for item in texts if item.name == SOURCE)
         room = Room(int(_RECALL_SHARE * conversation.budget), conversation.count)
         lines = []
         for hit in self._search(asked[-1][:_QUERY_CHARS], limit=_CANDIDATES):
             node, head = conversation.memory.get(hit.id), f"{hit.id} ({hit.kind}, {hit.status}): "
-            is_shown = head in recalled or (isinstance(node, Event) and node.sha256 in shown)
-            if not is_shown and room.take(line := head + one_line(hit.snippet, _LINE_CHARS)):
+            is_shown = isinstance(node, Event) and (node.sha256 in shown or node.seq in previewed)
+            if (
+                not is_shown
+                and head not in recalled
+                and room.take(line := head + one_line(hit.snippet, _LINE_CHARS))
+            ):
                 lines.append(line)
         return lines[:_RECALLED]
 
 
-class _Tool(BaseTool[BaseModel, str]):
+class _Tool(BaseTool[BaseModel, Any]):
     """The arguments go through unchecked, since the tools forgive slips and explain the rest."""
 
     def __init__(self, conversation: Conversation, spec: ToolSpec) -> None:

@@ -43,6 +43,8 @@ class GraphmemCapability(AbstractCapability[Any]):
         self._after: int | None = None
         """The last event before this run's own messages, or 0 if they go on from a call in its history."""
         self._raised: dict[str, Exception] = {}
+        self._history: Sequence[ai.ModelMessage] = ()
+        """The list that the run adds to. That of `wrap_run`'s context is left behind when the run starts."""
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -63,7 +65,7 @@ class GraphmemCapability(AbstractCapability[Any]):
         try:
             result = await handler()
         except BaseException:
-            await asyncio.to_thread(self._record, [*ctx.messages], ctx.run_id, failed=True)
+            await asyncio.to_thread(self._record, [*self._history], ctx.run_id, failed=True)
             raise
         await asyncio.to_thread(self._record, result.all_messages(), ctx.run_id)
         return result
@@ -71,7 +73,7 @@ class GraphmemCapability(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        await asyncio.to_thread(self._record, [*ctx.messages], ctx.run_id)
+        await self._follow(ctx)
         parts = request_context.model_request_parameters.instruction_parts or []
         fitted = await asyncio.to_thread(
             self._fit, [*request_context.messages], ai.InstructionPart.join(parts)
@@ -82,7 +84,7 @@ class GraphmemCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ai.ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
         """A call is in the log before it takes effect, in case the process does not outlive it."""
-        await asyncio.to_thread(self._record, [*ctx.messages], ctx.run_id)
+        await self._follow(ctx)
         return args
 
     async def on_tool_execute_error(
@@ -96,6 +98,10 @@ class GraphmemCapability(AbstractCapability[Any]):
     ) -> Any:
         self._raised[call.tool_call_id] = error
         raise error
+
+    async def _follow(self, ctx: RunContext[Any]) -> None:
+        self._history = ctx.messages
+        await asyncio.to_thread(self._record, [*ctx.messages], ctx.run_id)
 
     def _tool(self, spec: ToolSpec) -> Tool[Any]:
         async def answer(ctx: RunContext[Any], /, **arguments: Any) -> str:

@@ -40,6 +40,7 @@ def restored(
     folded = {piece[:2] for piece in pieces}.difference(changes)
     digest = [_of_digest(changed) for at, changed in kept if at is None and changed]
     fitted: list[ai.ModelMessage] = []
+    stays: list[ai.ModelMessage]
     for at, message in enumerate(messages):
         if isinstance(message, ai.ModelResponse):
             is_folded = (at, None) in folded
@@ -113,9 +114,9 @@ def _cut_request(part: Any, preview: Message | None) -> Any:
         content = _cut_content([e for e in said if not isinstance(e, ai.CachePoint)], preview["content"])
         return replace(part, content=content[0] if isinstance(part.content, str) else content)
     output = preview["content"][0]["content"]
-    content = output if isinstance(output, str) else _cut_content(["", *part.files], output)
+    returned = output if isinstance(output, str) else _cut_content(["", *part.files], output)
     # A typed part, such as a tool search's, cannot hold text in place of its data.
-    return ai.ToolReturnPart(part.tool_name, content, part.tool_call_id, outcome=part.outcome)
+    return ai.ToolReturnPart(part.tool_name, returned, part.tool_call_id, outcome=part.outcome)
 
 
 def _cut_content(items: Sequence[Any], blocks: Sequence[Message]) -> list[Any]:

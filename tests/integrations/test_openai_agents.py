@@ -168,3 +168,13 @@ def test_the_model_can_cite_a_fresh_result_and_a_preview_has_only_the_apis_keys(
 def test_a_memory_in_place_of_a_session_is_refused(embedded):
     with pytest.raises(InputError, match=r"pass memory.session\(id\)"):
         GraphmemSession(embedded)
+
+
+def test_items_and_tombstones_survive_an_export(embedded, tmp_path):
+    session = GraphmemSession(embedded.session("s"))
+    asyncio.run(session.add_items(ITEMS))
+    asyncio.run(session.pop_item())
+    embedded.export(tmp_path / "log.jsonl")
+    copy = embedded.namespace("copy")
+    copy.import_file(tmp_path / "log.jsonl")
+    assert asyncio.run(GraphmemSession(copy.session("s")).get_items()) == ITEMS[:-1]

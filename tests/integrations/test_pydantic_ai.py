@@ -10,7 +10,9 @@ from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from graphmem import InputError
 from graphmem.context.tokens import estimate_tokens
+from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.pydantic_ai import GraphmemCapability
+from graphmem.integrations.pydantic_ai_messages import pieces_of, restored
 from tests.support.frameworks import check_the_handbook_run, example, run_example, run_unblocked, said
 
 handbook = example("handbook")
@@ -162,3 +164,19 @@ def test_instructions_beyond_the_budget_are_refused(embedded):
     agent, _ = agent_of(embedded.session("s"), "Hi", budget=500, instructions="Be brief. " * 500)
     with pytest.raises(InputError, match="500 tokens cannot hold the instructions"):
         run_unblocked(agent.run("Go"))
+
+
+def test_a_part_that_changes_the_tools_outlives_its_folded_step(embedded):
+    change = ai.ToolAvailabilityDeltaPart(tools_added=["read_page"])
+    history = [ai.ModelRequest([ai.UserPromptPart("Go")])]
+    for page in range(1, 9):
+        result = ai.ToolReturnPart("read_page", handbook.read_page(page), f"c{page}")
+        history += [
+            ai.ModelResponse([ai.ToolCallPart("read_page", {"page": page}, f"c{page}")]),
+            ai.ModelRequest([result, change] if page == 2 else [result]),
+        ]
+    pieces = [*pieces_of(history)]
+    kept = Conversation(embedded.session("s"), 2_000, None, None).fit([piece.plain for piece in pieces])
+    parts = [part for message in restored(history, pieces, kept) for part in message.parts]
+    assert change in parts
+    assert history[4].parts[0] not in parts
