@@ -50,7 +50,7 @@ class Totals:
     seen: dict[str, int] = field(default_factory=lambda: {"identifiers": 0, "lines": 0})
 
     def replay(self, run: list[Message], policy: Policy, fixed: int = 0) -> list[tuple[str, Message]]:
-        """Add a run, with `fixed` tokens ahead of every call. Gives what each call wanted and could not see."""
+        """Add a run, with `fixed` tokens ahead of every call. Gives what calls wanted and could not see."""
         before: list[Message] = []
         history, missed = "", []
         for at, message in enumerate(run):

@@ -79,7 +79,7 @@ class Recorder:
         return seq in self._logged
 
     def match(self, entry: Entry, place: Place, taken: set[int]) -> None:
-        """Give the entry its event if it has one. `taken` holds the inserted events that the list has used."""
+        """Give the entry its event, if it has one. `taken` has the inserted events that are in use."""
         for seq in self._candidates(entry.item, place):
             logged = self._logged[seq]
             if seq > place.folded and seq not in taken if logged.inserted else seq > place.seq:

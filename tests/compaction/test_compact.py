@@ -3,7 +3,7 @@ import copy
 import json
 import re
 import uuid
-from itertools import chain
+from itertools import chain, pairwise
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -82,7 +82,7 @@ def test_the_prefix_is_identical_between_rare_folds(embedded, format, seed, hand
         json.dumps(each)[:-1]
         for each in shown(fresh(embedded).session("s"), parts, 7_000, hand_back=hand_back)
     ]
-    folds = sum(not after.startswith(before) for before, after in zip(lists, lists[1:], strict=False))
+    folds = sum(not after.startswith(before) for before, after in pairwise(lists))
     assert 1 <= folds <= 10
 
 
@@ -106,9 +106,7 @@ def test_most_folds_leave_the_earlier_digests_in_the_cache(embedded):
     parts = [[SYSTEM, user("Read on.")], *(filler(n + 1)[-2:] for n in range(120))]
     last = [*shown(embedded.session("s"), parts, 8_000)]
     digests = [[m["content"] for m in each if str(m["content"]).startswith("[Folded")] for each in last]
-    added = [
-        after for before, after in zip(digests, digests[1:], strict=False) if len(after) > len(before) > 0
-    ]
+    added = [after for before, after in pairwise(digests) if len(after) > len(before) > 0]
     assert added
     assert all(each[:-1] in digests for each in added)
 
