@@ -11,10 +11,14 @@ from graphmem.formats.shape import Format, Item, LeftOut, NotUnderstood, Part, R
 from graphmem.formats.source import Source, expect
 from graphmem.model.text import Payload, fingerprint
 
+HOOK_COMMAND = re.compile(r"""\bgraphmem(\.exe)?['"]? (.* )?hook$""")
+
 _BOOKKEEPING = (
     *("agent-name", "ai-title", "atis-latch", "custom-title", "file-history-snapshot", "last-prompt"),
     *("mode", "permission-mode", "progress", "queue-operation", "summary", "worktree-state"),
-    "turn_duration",
+    *("turn_duration", "call-started", "cost-state", "tools-used"),
+    # Copies of the conversation, as it was sent to the model.
+    *("api-request", "api-request-blob", "api-request-route", "api-request-shape"),
 )
 _ENVELOPE = (
     *("type", "uuid", "parentUuid", "sessionId", "agentId", "isSidechain", "isMeta", "userType"),
@@ -48,6 +52,9 @@ def read(source: Source) -> Iterator[Part]:
         if (name := record.get("subtype", kind)) in _BOOKKEEPING:
             yield LeftOut(name)
             continue
+        if _is_own_hook(record.get("attachment")):
+            yield LeftOut("graphmem's hook")
+            continue
         session = id_of(record.get("sessionId")) or session
         if session is None and kind not in ("user", "assistant"):
             yield NotUnderstood(f"line of type {kind}, before any session")
@@ -68,6 +75,13 @@ def read(source: Source) -> Iterator[Part]:
                 if started := sidechains.started_by(part):
                     part.starts = part.starts or f"{session}/{started}"
             yield part
+
+
+def _is_own_hook(attachment: object) -> bool:
+    """The host's record of a run of the hook, whose output is a second copy of the brief."""
+    if not isinstance(attachment, dict) or attachment.get("type") != "hook_success":
+        return False
+    return bool(HOOK_COMMAND.search(text_of(attachment.get("command"))))
 
 
 class _Sidechains:

@@ -36,7 +36,7 @@ _ENVELOPE = re.compile(f"(?:(?:{'|'.join(_HEADINGS)}).*\n)+Output:(?:\n|\\Z)")
 _NOTED = ("error", "warning", "thread_rolled_back")
 _ECHO = re.compile(
     r"(user|agent)_(message|reasoning).*|(task|turn|item)_(started|completed?|aborted)|token_count"
-    r"|context_compacted|thread_name_updated|.*_(begin|end|delta)"
+    r"|context_compacted|thread_(name_updated|settings_applied)|.*_(begin|end|delta)"
 )
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-.*")
 
@@ -98,7 +98,7 @@ class _Rollout:
             yield from self._read_event(body)
         elif kind == "compacted":
             yield host_note(body.get("message") or "The context was compacted.", kind)
-        elif kind in ("turn_context", "world_state"):
+        elif kind in ("turn_context", "world_state", "token_usage_record"):
             self.cwd = id_of(body.get("cwd")) or self.cwd
             yield LeftOut(kind)
         else:

@@ -11,8 +11,9 @@ from typing import Any
 
 import tomlkit
 
+from graphmem.formats.claude_code import HOOK_COMMAND
+
 NAME = "graphmem"
-_HOOK_COMMAND = re.compile(r"""\bgraphmem(\.exe)?['"]? (.* )?hook$""")
 
 _HOOK_SECONDS = 20
 
@@ -108,7 +109,7 @@ def _set_hook(groups: list[Any], command: str | None) -> bool:
 def _ours(group: Any) -> list[Json]:
     hooks = _member(group, "hooks", list) if isinstance(group, dict) else []
     return [
-        hook for hook in hooks if isinstance(hook, dict) and _HOOK_COMMAND.search(str(hook.get("command")))
+        hook for hook in hooks if isinstance(hook, dict) and HOOK_COMMAND.search(str(hook.get("command")))
     ]
 
 

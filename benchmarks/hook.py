@@ -1,0 +1,57 @@
+"""How long an agent waits for `graphmem hook`, beside a bare Python start in the same run.
+
+python -m benchmarks.hook DATA
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import count, islice
+from pathlib import Path
+
+from graphmem import Memory
+from graphmem.integrations.coding.project import Wiring
+
+BASELINE = [sys.executable, "-c", "import json, sqlite3, hashlib"]
+TARGET = 2
+
+
+def seconds(command: list[str], payload: bytes) -> float:
+    # An install has its bytecode, as the standard library does.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    start = time.perf_counter()
+    subprocess.run(command, input=payload, check=True, env=environment)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds claude-code-hooks/")
+    parser.add_argument("--runs", type=int, default=200)
+    arguments = parser.parse_args()
+    payloads = (arguments.data / "claude-code-hooks" / "tool-events.jsonl").read_bytes().splitlines()
+    calls = (each.replace(b"toolu_", b"toolu_%d" % lap) for lap in count() for each in payloads)
+    with tempfile.TemporaryDirectory() as store:
+        command = Wiring(store, "default").command("hook")
+        pairs = [
+            (seconds(BASELINE, payload), seconds(command, payload))
+            for payload in islice(calls, arguments.runs)
+        ]
+        with Memory.open(store) as memory:
+            start = time.perf_counter()
+            events = memory.seq
+            intake = time.perf_counter() - start
+    bare, hook = map(statistics.median, zip(*pairs, strict=True))
+    print(
+        f"bare start {bare * 1e3:.1f} ms, hook {hook * 1e3:.1f} ms: {hook / bare:.2f} times (target {TARGET})"
+    )
+    print(f"taking in {len(pairs)} records as {events} events: {intake * 1e3:.0f} ms")
+    sys.exit(not events or hook > TARGET * bare)
+
+
+if __name__ == "__main__":
+    main()
