@@ -17,6 +17,7 @@ from graphmem.log.isolation import IsolatedView
 from graphmem.log.selection import Selection, names
 from graphmem.log.view import View
 from graphmem.model.errors import GraphmemError, InputError, StoreError
+from graphmem.model.ids import event_id
 from graphmem.model.recall import as_data
 from graphmem.model.text import one_line, to_json
 from graphmem.search.grep import Matches, grep
@@ -33,6 +34,7 @@ _TRACED_NODES = 200
 _SECONDS = 20
 _OUTPUT_CHARS = 1_000_000
 _CYPHER_ROWS = 1_000
+_ELSEWHERE = "Try other words, or grep. What you have never seen is not in memory: get it with another tool."
 _REGEX_SYNTAX = frozenset('\\^$*+?()[]{}|"')
 
 
@@ -146,7 +148,12 @@ class MemoryTools:
         session = self._session.id if isinstance(view, IsolatedView) else None
         scope = scope_of(view, Selection.of({"session": session}))
         hits = self._searcher.search(view, Query(query), _bounded(offset) + _HITS + 1, scope)
-        ending = "End." if hits else "Nothing found. Try other words, or grep for exact text."
+        ending = "End." if hits else f"Nothing found. {_ELSEWHERE}"
+        # A small model searches for the question itself, and takes finding it for progress.
+        if len(hits) == 1 and any(
+            hits[0].id == event_id(request.seq) for request in view.requests(1, session=self._session.id)
+        ):
+            ending = f"That is only the present request. {_ELSEWHERE}"
         return self._pager.rows([*lookups.hit_rows(view, hits)], offset, ending, most=_HITS)
 
     def _grep(self, pattern: str, offset: int = 0) -> Reply:

@@ -111,6 +111,15 @@ def test_a_mistake_goes_back_to_the_model(server, agent, embedded, call, told):
     assert [event.error for event in embedded.events(kind="tool_result")] == [True]
 
 
+def test_a_search_that_finds_only_the_question_points_to_the_other_tools(server, agent):
+    search = ("memory_search", {"query": "What does B cost?", "offset": 0})
+    server.play(calls(search), calls(PRICE, search), "$220.")
+    agent().run("What does B cost?")
+    before, _, after = results(server.requests[-1])
+    assert "get it with another tool" in before
+    assert "another tool" not in after
+
+
 def test_an_empty_reply_is_asked_again_within_the_request(server, agent, embedded):
     server.play(" ", "Hello.")
     assert agent().run("Hi.").text == "Hello."
