@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -41,6 +42,12 @@ class Blobs(Protocol):
 
     def get(self, namespace: str, digest: str) -> bytes: ...
 
+    def digests(self, namespace: str) -> Iterable[str]:
+        """Every blob of the namespace, those that a failed write left behind included."""
+
+    def delete(self, namespace: str, digests: Sequence[str]) -> None:
+        """Return only once they are gone, from any local cache too. A missing blob is no error."""
+
 
 class FolderBlobs:
     def __init__(self, folder: Path) -> None:
@@ -65,6 +72,18 @@ class FolderBlobs:
             return self._path(namespace, digest).read_bytes()
         except OSError as error:
             raise self._error("read", digest, error) from error
+
+    def digests(self, namespace: str) -> list[str]:
+        return [path.stem for path in (self._folder / fingerprint(namespace)).glob("*.zst")]
+
+    def delete(self, namespace: str, digests: Sequence[str]) -> None:
+        for digest in digests:
+            try:
+                self._path(namespace, digest).unlink(missing_ok=True)
+            except OSError as error:
+                raise self._error("delete", digest, error) from error
+        if digests and (folder := self._folder / fingerprint(namespace)).is_dir():
+            _sync_folder(folder)
 
     def _error(self, verb: str, digest: str, error: OSError) -> StoreError:
         message = f"cannot {verb} blob {digest} in {self._folder}: {error.strerror}"
