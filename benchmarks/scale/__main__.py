@@ -1,0 +1,73 @@
+"""Measure speed, memory and disk as a memory grows, and print Markdown tables.
+
+    python -m benchmarks.scale DATA [--only PART ...] [--million] [--neo4j URI] [--cache FOLDER]
+
+Each figure stands beside a baseline from the same run. Each part runs in a process of its own, whose peak
+memory it reports. Neo4j is measured when --neo4j names a server that may be written to; its user and
+password come from NEO4J_USERNAME and NEO4J_PASSWORD. docs/performance.md gives the method.
+"""
+
+import argparse
+import inspect
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.scale import disk
+from benchmarks.scale.bench import Bench, Store
+from benchmarks.scale.figures import HEADER, Figure
+from benchmarks.scale.measuring import apart
+
+Measure = Callable[[Bench], Iterator[Figure]]
+
+PARTS: dict[str, dict[Store, Measure]] = {
+    "disk": {"embedded": disk.measure},
+}
+"""Each part's measurement on each store. The first line of its module's docstring heads its table."""
+
+SIZES = (10_000, 100_000)
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="a folder of agents' runs, with longmemeval and prolong-arc")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--store", choices=("embedded", "neo4j"), help="measure this store alone")
+    parser.add_argument("--events", nargs="+", type=int, default=SIZES, help="the sizes of the memories")
+    parser.add_argument("--million", action="store_true", help="add a memory of 1,000,000 events")
+    parser.add_argument("--neo4j", metavar="URI", help="a server, where the memories are left for later runs")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the embedded memories between runs")
+    parser.add_argument("--mem0", metavar="PYTHON", help="an interpreter that has mem0ai and an embedder")
+    parser.add_argument("--embedder", metavar="MODEL", help="a local model, for the writes that embed")
+    options = parser.parse_args()
+    if options.store == "neo4j" and not options.neo4j:
+        parser.error("--store neo4j needs --neo4j URI")
+    if not options.data.is_dir():
+        parser.error(f"there is no folder {options.data}")
+    return options
+
+
+def _print_table(measure: Measure, bench: Bench) -> None:
+    title = (inspect.getdoc(inspect.getmodule(measure)) or "").splitlines()[0].removesuffix(".")
+    print(f"\n### {title} ({bench.store})\n\n{HEADER}", flush=True)
+    for figure in measure(bench):
+        print(figure.row(), flush=True)
+
+
+def main() -> None:
+    options = _arguments()
+    sizes = sorted({*options.events, *([1_000_000] if options.million else [])})
+    stores = [options.store] if options.store else ["embedded", *(["neo4j"] if options.neo4j else [])]
+    with TemporaryDirectory() as temporary:
+        cache = options.cache or Path(temporary)
+        cache.mkdir(parents=True, exist_ok=True)
+        for part in options.only:
+            for store in filter(PARTS[part].__contains__, stores):
+                bench = Bench(
+                    options.data, cache, sizes, store, options.neo4j, options.mem0, options.embedder
+                )
+                apart(_print_table, PARTS[part][store], bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Disk, beside the raw text.
+
+The raw text is the sum of the events' payloads, which is less than the files that they were imported from.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks import corpus
+from benchmarks.scale.bench import Bench, Place
+from benchmarks.scale.figures import Figure
+
+_IMPORTS = (("Agents' runs", corpus.AGENTS, 3), ("ARC logs", ("prolong-arc",), 0.5))
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    for name, folders, target in _IMPORTS:
+        if found := [bench.data / each for each in folders if (bench.data / each).is_dir()]:
+            yield from _imported(bench, name, found, target)
+    for events in bench.sizes:
+        place = bench.filled(events)
+        yield Figure("The corpus", events, _kept(place), "raw text", _raw(place)[1], "MB")
+
+
+def _imported(bench: Bench, name: str, folders: Sequence[Path], target: float) -> Iterator[Figure]:
+    with bench.empty() as place:
+        with place.open() as memory:
+            for folder in folders:
+                memory.import_file(folder)
+        events, raw = _raw(place)
+        yield Figure(name, events, _kept(place), "raw text", raw, "MB", target)
+
+
+def _raw(place: Place) -> tuple[int, float]:
+    with place.open() as memory:
+        return memory.seq, sum(event.size for event in memory.events()) / 1e6
+
+
+def _kept(place: Place) -> float:
+    return _megabytes(Path(place.store), "memory.sqlite*") + _megabytes(Path(place.store), "blobs/**/*")
+
+
+def _megabytes(folder: Path, pattern: str) -> float:
+    return sum(path.stat().st_size for path in folder.glob(pattern) if path.is_file()) / 1e6

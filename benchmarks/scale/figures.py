@@ -1,0 +1,41 @@
+"""A figure beside its baseline, as a row of a Markdown table."""
+
+from dataclasses import dataclass, field
+
+from benchmarks.scale.measuring import peak_megabytes
+
+HEADER = (
+    "| Work | Events | graphmem | Baseline | Ratio | Target | Peak memory |\n|---|--:|--:|---|--:|---|--:|"
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    work: str
+    events: int
+    ours: float
+    baseline: str
+    theirs: float
+    unit: str = "ms"
+    target: float | None = None
+    """The most that `ours / theirs` should be."""
+    peak: float = field(default_factory=peak_megabytes)
+    """In MB: by default, that of this process so far."""
+
+    def row(self) -> str:
+        ratio = self.ours / self.theirs
+        verdict = "" if self.target is None else f"≤ {self.target:g}{', missed' * (ratio > self.target)}"
+        cells = (
+            self.work,
+            f"{self.events:,}",
+            f"{_rounded(self.ours)} {self.unit}",
+            f"{self.baseline}: {_rounded(self.theirs)} {self.unit}",
+            _rounded(ratio),
+            verdict,
+            f"{self.peak:,.0f} MB",
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,48 @@
+"""Clocks and gauges that give fair ratios on a machine that has other work."""
+
+import multiprocessing
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Name = TypeVar("Name")
+
+
+class Cost(NamedTuple):
+    """In milliseconds. Processor time leaves out the wait for the disk, for a server and for a free core."""
+
+    wall: float
+    processor: float
+
+
+def timed(work: Callable[P, object], *arguments: P.args, **options: P.kwargs) -> Cost:
+    wall, processor = time.perf_counter(), time.process_time()
+    work(*arguments, **options)
+    return Cost(1_000 * (time.perf_counter() - wall), 1_000 * (time.process_time() - processor))
+
+
+def in_turns(methods: Mapping[Name, Callable[[T], object]], inputs: Iterable[T]) -> dict[Name, Cost]:
+    """Each method's median cost. They take turns on every input, so a busy moment slows them all alike."""
+    costs: dict[Name, list[Cost]] = {name: [] for name in methods}
+    for each in inputs:
+        for name, method in methods.items():
+            costs[name].append(timed(method, each))
+    return {name: Cost(*map(statistics.median, zip(*found, strict=True))) for name, found in costs.items()}
+
+
+def apart(work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+    """Run in a new process, whose peak memory is its own. A spawned one would inherit ours."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        return process.submit(work, *arguments, **options).result()
+
+
+def peak_megabytes() -> float:
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
