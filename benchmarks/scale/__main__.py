@@ -8,17 +8,13 @@ password come from NEO4J_USERNAME and NEO4J_PASSWORD. docs/performance.md gives 
 """
 
 import argparse
-import inspect
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.scale import disk
 from benchmarks.scale.bench import Bench, Store
-from benchmarks.scale.figures import HEADER, Figure
+from benchmarks.scale.figures import Measure, print_table
 from benchmarks.scale.measuring import apart
-
-Measure = Callable[[Bench], Iterator[Figure]]
 
 PARTS: dict[str, dict[Store, Measure]] = {
     "disk": {"embedded": disk.measure},
@@ -47,13 +43,6 @@ def _arguments() -> argparse.Namespace:
     return options
 
 
-def _print_table(measure: Measure, bench: Bench) -> None:
-    title = (inspect.getdoc(inspect.getmodule(measure)) or "").splitlines()[0].removesuffix(".")
-    print(f"\n### {title} ({bench.store})\n\n{HEADER}", flush=True)
-    for figure in measure(bench):
-        print(figure.row(), flush=True)
-
-
 def main() -> None:
     options = _arguments()
     sizes = sorted({*options.events, *([1_000_000] if options.million else [])})
@@ -66,7 +55,7 @@ def main() -> None:
                 bench = Bench(
                     options.data, cache, sizes, store, options.neo4j, options.mem0, options.embedder
                 )
-                apart(_print_table, PARTS[part][store], bench)
+                apart(print_table, PARTS[part][store], bench)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """A figure beside its baseline, as a row of a Markdown table."""
 
+import inspect
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from benchmarks.scale.bench import Bench
 from benchmarks.scale.measuring import peak_megabytes
 
-HEADER = (
+_HEADER = (
     "| Work | Events | graphmem | Baseline | Ratio | Target | Peak memory |\n|---|--:|--:|---|--:|---|--:|"
 )
 
@@ -35,6 +38,16 @@ class Figure:
             f"{self.peak:,.0f} MB",
         )
         return f"| {' | '.join(cells)} |"
+
+
+Measure = Callable[[Bench], Iterator[Figure]]
+
+
+def print_table(measure: Measure, bench: Bench) -> None:
+    title = (inspect.getdoc(inspect.getmodule(measure)) or "").splitlines()[0].removesuffix(".")
+    print(f"\n### {title} ({bench.store})\n\n{_HEADER}", flush=True)
+    for figure in measure(bench):
+        print(figure.row(), flush=True)
 
 
 def _rounded(value: float) -> str:
