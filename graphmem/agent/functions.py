@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from graphmem.agent.background import callers_loop, wait_for
 from graphmem.model.errors import InputError
+from graphmem.model.text import to_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +45,7 @@ class Tool:
             try:
                 valid = arguments.model_validate(given)
             except ValidationError as error:
-                wrong = "; ".join(
-                    f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()
-                )
-                raise InputError(f"{wrong}. Call it as {name}({', '.join(parameters)})") from None
+                raise InputError(_correction(name, given, error)) from None
             return function(**{each: value for each, (_, value) in zip(parameters, valid, strict=True)})
 
         return cls(name, inspect.getdoc(function) or "", schema, checked)
@@ -65,6 +63,20 @@ def invoke(function: Callable[..., Any], arguments: Mapping[str, Any]) -> tuple[
 
 
 _STRICT_NAMES = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+def _correction(name: str, given: Mapping[str, Any], error: ValidationError) -> str:
+    """An unknown argument may be a `dry_run`, so it is never dropped. The right call is spelt out."""
+    errors = error.errors()
+    unknown = [
+        each["loc"][0] for each in errors if each["type"] == "extra_forbidden" and len(each["loc"]) == 1
+    ]
+    if len(unknown) == len(errors):
+        rest = {key: value for key, value in given.items() if key not in unknown}
+        listed = ", ".join(map(repr, unknown))
+        return f"{name} has no argument {listed}. Call {name} again with {to_json(rest)}"
+    wrong = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in errors)
+    return f"{wrong}. Correct that, and call {name} again."
 
 
 def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib.util import find_spec
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from pydantic_ai.settings import ModelSettings
 
 _MOST_CHARS_PER_TOKEN = 10
+_CUT_CALL = re.compile(r'\s*<tool_call>[\s\[]*(?P<rest>\{\s*"name":\s*"(?P<name>[\w-]+)".*)', re.DOTALL)
 _OF_A_CALL = ("id", "provider_name", "provider_details")
 
 
@@ -89,6 +91,9 @@ class ChatModel:
 
 def _written_calls(text: str) -> list[Call]:
     """Calls that a server with no parser for them left as text, if the reply is nothing else."""
+    if "</tool_call>" not in text and (cut := _CUT_CALL.match(text)):
+        # Its arguments are not JSON, so the model is told of that, and the user is not shown it as an answer.
+        return [Call(cut["name"], cut["rest"])]
     *blocks, rest = text.split("</tool_call>")
     calls = []
     for before, _, body in (block.partition("<tool_call>") for block in blocks):

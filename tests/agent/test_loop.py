@@ -98,7 +98,9 @@ def test_within_a_request_each_prompt_extends_the_last(server, agent):
     ("call", "told"),
     [
         (("get_price", {"hotel": "Z"}), "KeyError: 'Z'"),
-        (("get_price", {"name": "B"}), "Call it as get_price(hotel)"),
+        (("get_price", {"name": "B"}), "hotel: Field required"),
+        (("get_price", {"hotel": "B", "nights": 1}), "no argument 'nights'. Call get_price again with {"),
+        (("memory_update", {"add": [{"id": "e3", "type": "error", "summary": "An error"}]}), "1 refused"),
         (("get_price", '{"hotel": "B'), "must be one JSON object"),
         (("price", {}), "There is no tool 'price'"),
         (SAVE, "1 refused"),
@@ -118,6 +120,12 @@ def test_a_search_that_finds_only_the_question_points_to_the_other_tools(server,
     before, _, after = results(server.requests[-1])
     assert "get it with another tool" in before
     assert "another tool" not in after
+
+
+def test_a_call_in_text_that_was_cut_short_is_not_the_answer(server, agent):
+    server.play('<tool_call>[{"name": "memory_update", "arguments": {"add": [{"id": "a", "su', "Sorry.")
+    assert agent().run("Go.").text == "Sorry."
+    assert "not a whole JSON object" in results(server.requests[-1])[0]
 
 
 def test_an_empty_reply_is_asked_again_within_the_request(server, agent, embedded):
