@@ -10,6 +10,7 @@ from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import Edge, EdgeType, state_text
 from graphmem.model.ids import entity_id, event_id, label_of
+from graphmem.model.recall import own_words
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.terms import PASSAGE_LENGTH, rarity
 from graphmem.search.grep import grep
@@ -138,7 +139,7 @@ class Gatherer:
             _, _, start, end = (
                 passages.get(event.id) or alike.get(event.id) or Scored("", 0, 0, PASSAGE_LENGTH)
             )
-            new[event.id] = Candidate(event, payload[start:end], start)
+            new[event.id] = Candidate(event, own_words(payload)[start:end], start)
         for id, each in alike.items():
             new[id].similarity = each.score
         candidates |= new

@@ -125,7 +125,6 @@ def test_what_the_agent_recalls_is_not_found_again(tmp_path, in_process):
         assert [hit.id for hit in memory.search("parcel Ghent")] == ["e1"]
 
 
-@pytest.mark.xfail(reason="search scores a hit's neighbour on its whole text, recalled parts included")
 def test_a_recorded_brief_is_not_found_again(tmp_path, in_process):
     store = str(tmp_path)
     in_process(store, "default", prompt("The parcel is in Ghent"))
