@@ -1,7 +1,6 @@
 """Print recall@10 and mean reciprocal rank. Run it as `python -m benchmarks.retrieval DATA`."""
 
 import argparse
-import random
 import sqlite3
 import tempfile
 from collections import defaultdict
@@ -38,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.retrieval", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with locomo, longmemeval or agent runs")
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=DATA_SETS)
-    parser.add_argument("--sample", type=int, metavar="N", help="N histories of each set, chosen at random")
+    parser.add_argument("--first", type=int, metavar="N", help="only the first N histories of each set")
     parser.add_argument("--neo4j", metavar="URI", help="also run on a scratch server; the namespaces stay")
     parser.add_argument("--no-embeddings", action="store_true")
     parser.add_argument("--no-reranker", action="store_true")
@@ -56,7 +55,7 @@ def main() -> None:
             ablation=not options.no_ablation,
         )
         for name, loaders in sets.items():
-            chosen = random.Random(0).sample(loaders, len(loaders))[: options.sample]
+            chosen = loaders[: options.first]
             rows = table(answer for load in chosen for answer in answers(load, setup))
             print(f"## {name}: {len(chosen)} of {len(loaders)} histories\n", *rows, "", sep="\n", flush=True)
 
