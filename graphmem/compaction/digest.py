@@ -28,7 +28,7 @@ _CONSTRAINT = re.compile(
 _LATEST_ASKED = 3
 _STATES = 50
 # Each section's share of what the sections before it have left.
-_ASKED_SHARE, _STATE_SHARE, _ACCOUNT_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.73
+_ASKED_SHARE, _STATE_SHARE, _ACCOUNT_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.66
 _CHARS_PER_TOKEN = 6
 
 

@@ -36,17 +36,17 @@ class _Line:
     """As it would be quoted."""
 
 
-def weight(said: Said) -> float:
-    """How likely a text is to be drawn on again."""
+def weight(said: Said, half_age: int) -> float:
+    """How likely a text is to be drawn on again. That is halved after `half_age` steps."""
     event = said.event
     if said.outdated_by or not event.is_content or event.kind == "reasoning":
         return 0
     kind = _WRITTEN if event.kind == "tool_call" else _READ if event.reads else _SEEN
-    return kind * _HALF_AGE / (_HALF_AGE + said.age)
+    return kind * half_age / (half_age + said.age)
 
 
 def excerpts(history: History, room: Room, shown: str) -> list[str]:
-    sources = {each.event.seq: each for each in history.latest if weight(each)}
+    sources = {each.event.seq: each for each in history.latest if weight(each, _HALF_AGE)}
     worth: dict[str, float] = defaultdict(float)
     passages: list[tuple[int, list[_Line]]] = []
     for seq, each in sources.items():
@@ -54,7 +54,7 @@ def excerpts(history: History, room: Room, shown: str) -> list[str]:
         passages += ((seq, lines[at : at + _PASSAGE_LINES]) for at in range(0, len(lines), _PASSAGE_LINES))
         # A line that is one word is for the list of identifiers, where it takes less room.
         for bare in {line.bare for line in lines if len(line.bare) >= _SHORTEST and not _is_word(line.bare)}:
-            worth[bare] += weight(each) * min(1, len(bare) / _FULL_CHARS) ** 2
+            worth[bare] += weight(each, _HALF_AGE) * min(1, len(bare) / _FULL_CHARS) ** 2
     for line in _lines(shown):
         worth.pop(line.bare, None)
     titles = {seq: _title(history, each) for seq, each in sources.items()}

@@ -48,9 +48,11 @@ def folded_by(fold: Fold, transcript: Transcript) -> Folded:
     since = min(events(range(fold.start, fold.cut)), default=1) - 1 if is_added else 0
     through = max(filter(recorder.is_in_order, latest), default=max([*latest, *opening], default=0))
     kept = next(iter(events(fold.signed.positions)), None)
-    return Folded(
-        Notice(through, kept), (*latest,), since, (*sorted(asked - {*opening}),), (*opening, *recent)
-    )
+    if fold.recent.tokens < sum(turns[at].tokens for at in fold.recent.positions):
+        # Previews hide most of them, so the digest may draw on these too.
+        latest, recent = [*latest, *recent], []
+    asking = tuple(sorted(asked - {*opening}))
+    return Folded(Notice(through, kept), tuple(latest), since, asking, (*opening, *recent))
 
 
 def _ends(many: Sequence[int]) -> list[int]:

@@ -10,12 +10,14 @@ at the same places, and the cache outlives a restart.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, pairwise, takewhile
+from statistics import median_low
 
 from graphmem.compaction.turns import Turn
 
 # Shares of the room that the budget leaves after the opening.
 _DIGEST, _ADDED, _ALL_DIGESTS = 0.4, 0.12, 0.8
-_RECENT, _SIGNED = 0.05, 0.02
+_RECENT, _SIGNED = 0.08, 0.02
 _LEAST_FREED = 0.1
 _ASKED = 0.25
 _LEAST_DIGEST = 0.12
@@ -23,6 +25,7 @@ _PREVIEW = 0.30
 _MOST_FOR_THE_TASK = 0.5
 _OPENING_MESSAGES = 3
 _SMALLEST_ADDED = 500
+_STEPS_SEEN, _STEPS_AHEAD = 11, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,16 +95,17 @@ def fold(
     if afresh.tokens > budget:
         return _afresh(_part(turns, head, 0), turns, end, 0, 0, least_digest)
     if last is None:
-        given = range(
-            len(head), next((at for at in range(len(head), end) if turns[at].role != "digest"), end)
-        )
+        given = [*takewhile(lambda at: turns[at].role == "digest", range(len(head), end))]
         added = replace(afresh, given=_part(turns, given, budget))
     else:
         added = replace(afresh, given=last.given, before=last)
     if added.digests == added.digest or added.start >= added.cut or (last and last.opening != opening):
         return afresh
-    added = replace(added, digest=int(_ADDED * room) + asked[added.cut] - asked[added.start])
-    fits = added.digests <= _ALL_DIGESTS * room and added.tokens <= budget - _LEAST_FREED * room
+    # An earlier digest may have been squeezed by a large step, and this one makes up for it.
+    wanted = max(int(_ADDED * room), afresh.digest - (added.digests - added.digest))
+    added = replace(added, digest=wanted + asked[added.cut] - asked[added.start])
+    most = min(_ALL_DIGESTS * room, room - _next_steps(turns, end))
+    fits = added.digests <= most and added.tokens <= budget - _LEAST_FREED * room
     return added if fits and added.digest >= max(_SMALLEST_ADDED, least_digest) else afresh
 
 
@@ -116,7 +120,8 @@ def _afresh(opening: Part, turns: Sequence[Turn], end: int, room: int, asked: in
     if recent.tokens < sum(turns[at].tokens for at in recent.positions):
         # What cannot be whole may as well be short, or the next message would bring another fold.
         recent = _part(turns, recent.positions, min(int(_PREVIEW * room), recent.tokens))
-    digest = max(least_digest, min(max(int(_DIGEST * room), least), room - recent.tokens))
+    wanted = min(int(_DIGEST * room), room - _next_steps(turns, end))
+    digest = max(least_digest, min(max(wanted, least), room - recent.tokens))
     return Fold(end, opening, digest if folds_any else 0, signed, recent, cut)
 
 
@@ -140,6 +145,13 @@ def _cut(turns: Sequence[Turn], first: int, end: int, wanted: int) -> int:
         if turns[at].starts_step and needs >= at:
             cut = at
     return first if cut is None else cut
+
+
+def _next_steps(turns: Sequence[Turn], end: int) -> int:
+    """What the next few steps will take, if they are like the last. A fold leaves room for them."""
+    starts = [*islice((at for at in range(end - 1, -1, -1) if turns[at].starts_step), _STEPS_SEEN)]
+    sizes = [sum(turn.tokens for turn in turns[start:stop]) for stop, start in pairwise([end, *starts])]
+    return _STEPS_AHEAD * median_low(sizes or [0])
 
 
 def _signed_step(turns: Sequence[Turn], cut: int, end: int) -> range:

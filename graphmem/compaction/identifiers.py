@@ -10,7 +10,9 @@ from graphmem.model.identifiers import identifiers
 from graphmem.model.text import one_line
 
 _PER_EVENT = 300
+_HALF_AGE = 60
 _FEW = 20
+_OVERHEAD_CHARS = 20
 _MOST_MISSES = 20
 
 
@@ -18,16 +20,16 @@ def identifiers_in_play(history: History, room: Room, shown: str) -> list[str]:
     worth: dict[str, float] = defaultdict(float)
     sources: dict[str, Event] = {}
     for each in history.latest:
-        if weight(each):
+        if weight(each, _HALF_AGE):
             names = identifiers(each.text, limit=_PER_EVENT)
             for name in names:
                 # One of a long listing is less likely to be picked than one of a few.
-                worth[name] += weight(each) * min(1, _FEW / len(names)) ** 0.5
+                worth[name] += weight(each, _HALF_AGE) * min(1, _FEW / len(names)) ** 0.5
                 sources[name] = each.event
     by_event: dict[int, list[str]] = defaultdict(list)
     labels: dict[int, str] = {}
     misses = 0
-    for name in sorted(worth, key=lambda name: -worth[name] / (len(name) + _FEW)):
+    for name in sorted(worth, key=lambda name: -worth[name] / (len(name) + _OVERHEAD_CHARS)):
         if name in shown:
             continue
         event = sources[name]

@@ -8,7 +8,7 @@ may have been trimmed, edited or folded since.
 from bisect import bisect_right, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from graphmem.formats.shape import Item
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.model.events import Draft, Event, EventFilter
+from graphmem.model.redaction import Redactor
 from graphmem.model.text import encode, fingerprint
 from graphmem.stores.blobs import digest_of
 
@@ -61,6 +62,7 @@ class Recorder:
     def __init__(self, log: Log, session: str, *, isolated: bool, parent: str | None) -> None:
         self._log, self._session, self._isolated, self._parent = log, session, isolated, parent
         self._read_to = 0
+        self._redactor = Redactor(on=False)
         self._logged: dict[int, _Logged] = {}
         self._in_order: dict[_Content, list[int]] = defaultdict(list)
         self._inserted: dict[_Content, list[int]] = defaultdict(list)
@@ -73,7 +75,7 @@ class Recorder:
         where = EventFilter(session=self._session, kinds=_SAID, first=self._read_to + 1, last=head)
         for event in view.events(where) if head > self._read_to else ():
             self._know(event)
-        self._read_to = head
+        self._read_to, self._redactor = head, view.redactor()
 
     def has(self, seq: int) -> bool:
         return seq in self._logged
@@ -97,7 +99,7 @@ class Recorder:
         new, drafts = [], []
         for at, entry in enumerate(entries):
             if not entry.seq:
-                content = _content(entry.item)
+                content = self._as_logged(entry.item)
                 known = len(self._in_order.get(content, ())) + len(self._inserted.get(content, ()))
                 entry.key = self._key(content, known + repeats[content])
                 repeats[content] += 1
@@ -105,7 +107,7 @@ class Recorder:
                 drafts.append(self._draft(entry, inserted=at < last))
         for entry, (event, _) in zip(new, self._log.append(drafts), strict=True):
             entry.seq = event.seq
-            self._know(event, _content(entry.item))
+            self._know(event, self._as_logged(entry.item))
             if self._logged[event.seq].inserted:
                 taken.add(event.seq)
 
@@ -113,10 +115,12 @@ class Recorder:
         return seq in self._logged and not self._logged[seq].inserted
 
     def _candidates(self, item: Item, place: Place) -> Iterator[int]:
-        content = _content(item)
-        self._place_forgotten(content)
+        # It may have been logged before redaction was turned on.
+        contents = dict.fromkeys((_content(item), *([self._as_logged(item)] if self._redactor else [])))
+        for content in contents:
+            self._place_forgotten(content)
         # An event that was logged by other means has no call id.
-        for each in dict.fromkeys((content, (*content[:3], ""))):
+        for each in dict.fromkeys((*contents, *((*content[:3], "") for content in contents))):
             yield from self._inserted.get(each, ())
             seqs = self._in_order.get(each, [])
             yield from seqs[(at := bisect_right(seqs, place.seq)) : at + 1]
@@ -124,6 +128,11 @@ class Recorder:
             logged = self._logged.get(seq)
             if logged and logged.kind in (item.kind, "message") and logged.call_id in (item.call_id, ""):
                 yield seq
+
+    def _as_logged(self, item: Item) -> _Content:
+        return _content(
+            replace(item, payload=self._redactor.payload(item.payload)) if self._redactor else item
+        )
 
     def _place_forgotten(self, content: _Content) -> None:
         """A tombstone has only its key. Finding it keeps the text from being logged again."""
