@@ -14,7 +14,7 @@ from graphmem.model.text import Payload, encode
 
 PASSAGE_LENGTH = 1_000
 """In characters: about as much as a small embedding model reads."""
-_LONGEST_TERM = 64
+_LONGEST_TERM, _LONGEST_PART = 64, 24
 _CACHED_WORDS = 200_000
 
 _KEPT = set(f"{string.ascii_letters}{string.digits}_".encode()) | set(range(128, 256))
@@ -47,9 +47,10 @@ class _Analyzer(dict[bytes, str]):
             text = run.group()
             if run.lastgroup == "cjk":
                 found += [*text, *(text[index : index + 2] for index in range(len(text) - 1))]
-            elif len(text) <= _LONGEST_TERM:
+            elif len(text) <= _LONGEST_TERM or _is_long_name(text):
                 parts = [part for part in _PART_BOUNDARY.split(text) if part]
-                found += map(self._stem, ["".join(parts), *parts] if len(parts) > 1 else parts)
+                whole = ["".join(parts)] if len(parts) > 1 and len(text) <= _LONGEST_TERM else []
+                found += map(self._stem, [*whole, *parts])
         if len(self) >= _CACHED_WORDS:
             self.clear()
         joined = " ".join(found)
@@ -61,6 +62,12 @@ class _Analyzer(dict[bytes, str]):
         word = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
         with self._stemming:
             return str(self._stemmer.stemWord(word))
+
+
+def _is_long_name(text: str) -> bool:
+    """Whether a long word is made of words, as a test's name is and base64 is not."""
+    sizes = [len(part) for part in _PART_BOUNDARY.split(text)] if len(text) <= 4 * _LONGEST_TERM else []
+    return bool(sizes) and max(sizes) <= _LONGEST_PART and sum(map(str.isdigit, text)) <= len(text) // 16
 
 
 _ANALYZER = _Analyzer()

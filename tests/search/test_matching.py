@@ -82,3 +82,10 @@ def test_a_19_mb_log_does_not_bury_a_decision(memory):
     top = [hit.id for hit in memory.search("which database did we decide to use for billing?", limit=5)]
     assert {said.id, "choice"} <= set(top)
     assert top.count(log.id) == 1
+
+
+def test_a_very_long_name_is_found_whole_and_by_its_words(memory):
+    name = "test_a_refund_is_not_sent_twice_when_the_depot_answers_after_the_deadline"
+    failure = memory.session("s").tool("pytest", {}, f"FAILED {name}")
+    memory.session("s").message("user", "The depot is closed.")
+    assert memory.search(name)[0].id == memory.search("refund deadline")[0].id == failure.id
