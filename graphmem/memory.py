@@ -120,9 +120,16 @@ class Memory(MemoryView):
         *,
         tool_rules: Sequence[ToolRule | Mapping[str, Any]] | None = None,
         entity_patterns: Sequence[str] | None = None,
+        redact: bool | None = None,
+        secret_patterns: Sequence[str] | None = None,
     ) -> Settings:
         """Replace the settings that are given, for every client of this namespace, from the next event on."""
-        given = {"tool_rules": tool_rules, "entity_patterns": entity_patterns}
+        given = {
+            "tool_rules": tool_rules,
+            "entity_patterns": entity_patterns,
+            "redact": redact,
+            "secret_patterns": secret_patterns,
+        }
         return self._log.configure({name: value for name, value in given.items() if value is not None})
 
     def cypher(

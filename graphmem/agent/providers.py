@@ -14,6 +14,7 @@ from graphmem.agent.functions import Tool
 from graphmem.agent.models import Call, Message, Turn, Usage
 from graphmem.agent.slips import unpacked
 from graphmem.model.errors import InputError, ModelError
+from graphmem.model.redaction import MARK, Redactor
 from graphmem.model.text import one_line, to_json
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class ChatModel:
                 "Name it as provider:name, or give the base URL of an OpenAI-compatible server."
             ) from None
         self._settings = cast("ModelSettings", dict(settings or {}))
+        self._api_key = api_key
         self._checked = False
 
     def respond(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Turn:
@@ -77,10 +79,12 @@ class ChatModel:
             turn = _turn(wait_for(request))
         except (AgentRunError, UserError) as error:
             where = f" at {self._model.base_url}" if self._model.base_url else ""
+            # The URL may hold a password, and a server may repeat the key that it refuses.
+            cause = f"{where} failed: {error}".replace(self._api_key or MARK, MARK)
             raise ModelError(
-                f"the model {self._model.model_name}{where} failed: {one_line(str(error), 600)} "
+                f"the model {self._model.model_name} {one_line(Redactor().text(cause), 700)} "
                 "The request is in the log: resume it when the model is back."
-            ) from error
+            ) from None
         if not self._checked:
             self._checked = True
             _warn_if_dropped(messages, tools, turn.usage.input_tokens)

@@ -45,7 +45,7 @@ def init(hosts: tuple[str, ...], local: bool, undo: bool) -> None:
     show(
         table(["", "", ""], [(p.file, p.what, "updated" if new else "unchanged") for p, new in done.items()])
     )
-    show_text(f"\nRecording to namespace {wiring.namespace!r} of {wiring.store}.")
+    show_text(f"\nRecording to namespace {wiring.namespace!r} of {wiring.store}, with secrets redacted.")
     show_text("\n".join(_NEXT[host] for host in hosts))
     note("The commands hold this machine's paths, so others who use these files run graphmem init too.")
     if not find_spec("mcp"):

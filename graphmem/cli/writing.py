@@ -123,22 +123,23 @@ def export(path: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("file", type=click.File("rb"), required=False)
+@click.option("--redact/--no-redact", default=None, help="Whether secrets are kept out of the memory.")
 @json_option
-def configure(file: IO[bytes] | None, as_json: bool) -> None:
-    """Print the tool rules and entity patterns, or set them.
+def configure(file: IO[bytes] | None, redact: bool | None, as_json: bool) -> None:
+    """Print the tool rules, patterns and redaction, or set them.
 
     FILE, or - for stdin, is a JSON object like the one printed. Each setting that it names is replaced, from
     the next event on.
     """
-    if file is None:
+    if file is None and redact is None:
         settings = open_memory().settings
     else:
-        changes = _settings_in(file)
+        changes = (_settings_in(file) if file else {}) | ({} if redact is None else {"redact": redact})
         settings = open_memory(create=True).configure(**changes)
     if as_json:
         show_json(settings)
     else:
-        show_json({name: [] for name in Settings.model_fields} | settings.model_dump(exclude_defaults=True))
+        show_json(Settings().model_dump() | settings.model_dump(exclude_defaults=True))
 
 
 def _settings_in(file: IO[bytes]) -> dict[str, Any]:
@@ -146,7 +147,7 @@ def _settings_in(file: IO[bytes]) -> dict[str, Any]:
         data = from_json(file.read().decode("utf-8-sig"))
         if not isinstance(data, dict):
             raise InputError(f"write a JSON object with any of {', '.join(Settings.model_fields)}")
-        Settings(**data)
+        Settings(**{"redact": True, **data})
     except ValueError as error:
         raise InputError(f"{getattr(file, 'name', 'stdin')}: {error}") from None
     return data

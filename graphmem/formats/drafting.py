@@ -1,9 +1,12 @@
 """One run's items as drafts: each gets its key, and each result its call."""
 
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 from graphmem.formats.shape import Item
 from graphmem.model.events import Draft
+from graphmem.model.redaction import Redactor
 from graphmem.model.text import fingerprint
 
 KeyRule = Callable[[int, str], str]
@@ -14,13 +17,23 @@ class Drafter:
     """Takes the items of one run, in order."""
 
     def __init__(
-        self, session: str, *, isolated: bool = False, seed: str = "", key: KeyRule | None = None
+        self,
+        session: str,
+        redactor: Redactor,
+        *,
+        isolated: bool = False,
+        seed: str = "",
+        key: KeyRule | None = None,
+        was_logged: Callable[[str, str], bool] | None = None,
     ) -> None:
+        """`was_logged` knows, by its key and link, an item that came in before redaction was on."""
         self.session = session
         self.isolated = isolated
         self.chain = seed
         """The fingerprint of the run so far. Fields are no part of it: hosts fill them in later."""
         self.count = 0
+        self._redactor, self._was_logged = redactor, was_logged
+        self._repeats: Counter[str] = Counter()
         self._key = key
         self._waiting: dict[str, Item] = {}
         self._waiting_by_id: dict[str, list[str]] = {}
@@ -30,15 +43,8 @@ class Drafter:
         return len(self._waiting)
 
     def draft(self, item: Item) -> Draft:
-        labels = (item.role, item.name, item.tool, item.call_id, item.at and item.at.isoformat())
-        content = fingerprint(item.kind, item.payload, *(str(label or "") for label in labels))
-        self.chain = fingerprint(self.chain, content)
-        if item.identity:
-            key = fingerprint(self.session, item.identity)
-        elif self._key:
-            key = self._key(self.count, self.chain)
-        else:
-            key = fingerprint(self.session, *((item.id, content) if item.id else (self.chain,)))
+        item = self._redacted(item)
+        key, self.chain = self._key_and_link(item)
         self.count += 1
         if item.kind == "tool_call":
             self._wait(key, item)
@@ -58,6 +64,27 @@ class Drafter:
             isolated=self.isolated,
             starts=item.starts,
         )
+
+    def _key_and_link(self, item: Item) -> tuple[str, str]:
+        labels = (item.role, item.name, item.tool, item.call_id, item.at and item.at.isoformat())
+        content = fingerprint(item.kind, item.payload, *(str(label or "") for label in labels))
+        link = fingerprint(self.chain, content)
+        if item.identity:
+            return fingerprint(self.session, item.identity), link
+        if self._key:
+            return self._key(self.count, link), link
+        return fingerprint(self.session, *((item.id, content) if item.id else (link,))), link
+
+    def _redacted(self, item: Item) -> Item:
+        """A key that came from a secret would let guesses at it be checked, so only an old one is used."""
+        if (payload := self._redactor.payload(item.payload)) == item.payload:
+            return item
+        if self._was_logged and self._was_logged(*self._key_and_link(item)):
+            return item
+        if not item.identity or item.call_id:
+            return replace(item, payload=payload)
+        self._repeats[words := fingerprint(item.kind, item.role or "", payload)] += 1
+        return replace(item, payload=payload, identity=f"{words}:{self._repeats[words]}")
 
     def _wait(self, key: str, call: Item) -> None:
         if key not in self._waiting:

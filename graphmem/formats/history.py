@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from graphmem.formats.batches import Batches
 from graphmem.formats.drafting import Drafter
@@ -11,7 +12,9 @@ from graphmem.formats.shape import Format, Item, LeftOut, Notice, NotUnderstood,
 from graphmem.formats.source import Source
 from graphmem.formats.twins import Twins
 from graphmem.log.entries import entry_of
+from graphmem.log.view import View
 from graphmem.model.errors import InputError
+from graphmem.model.text import fingerprint
 
 RunKey = str | int
 """A run's id, or else its position in the file."""
@@ -27,8 +30,11 @@ class _Checked:
 class History:
     """`session` is the one that the user named. It is a prefix, unless the import has only one run."""
 
-    def __init__(self, format: Format, *, session: str | None, isolated: bool | None, alone: bool) -> None:
-        self._format = format
+    def __init__(
+        self, format: Format, view: View, *, session: str | None, isolated: bool | None, alone: bool
+    ) -> None:
+        self._format, self._view = format, view
+        self._new_drafter = partial(Drafter, redactor=view.redactor(), was_logged=self._was_logged)
         self._prefix, self._isolated, self._alone = session or "", isolated, alone
         self._runs: dict[RunKey, _Checked] = {}
 
@@ -36,7 +42,9 @@ class History:
         """Refuse the file if any of it cannot be logged, and give its number of events."""
         for key, run, part in self._parts(source):
             if key not in self._runs:
-                self._runs[key] = _Checked(run, Drafter(self._scoped(run.id or "run"), seed=run.seed))
+                self._runs[key] = _Checked(
+                    run, self._new_drafter(self._scoped(run.id or "run"), seed=run.seed)
+                )
             checked = self._runs[key]
             if isinstance(part, NotUnderstood):
                 tally.not_understood[part.kind] += 1
@@ -90,6 +98,9 @@ class History:
             item = replace(item, fields=run.fields | item.fields)
         return replace(item, starts=self._scoped(item.starts)) if item.starts else item
 
+    def _was_logged(self, key: str, link: str) -> bool:
+        return bool(self._view.reader.events_by_key([key, fingerprint(self._prefix, link)]))
+
     def _scoped(self, id: str) -> str:
         return f"{self._prefix}-{id}" if self._prefix else id
 
@@ -98,9 +109,9 @@ class History:
         isolated = run.isolated if self._isolated is None else self._isolated
         named = self._prefix if self._alone and not run.subagent else ""
         if run.id:
-            return Drafter(named or self._scoped(run.id), isolated=isolated)
+            return self._new_drafter(named or self._scoped(run.id), isolated=isolated)
         if named:
             placed = Placement(named, named, 0)
         else:
             placed = place(checked.chain, run.label, self._prefix, claimed, batches)
-        return Drafter(placed.session, isolated=isolated, seed=run.seed, key=placed.key)
+        return self._new_drafter(placed.session, isolated=isolated, seed=run.seed, key=placed.key)

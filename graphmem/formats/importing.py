@@ -58,7 +58,7 @@ def import_file(
                 reader: History | replay.Replay
                 if name != records.NAME:
                     reader = History(
-                        _BY_NAME[name], session=session, isolated=isolated, alone=len(files) == 1
+                        _BY_NAME[name], log.view(), session=session, isolated=isolated, alone=len(files) == 1
                     )
                 elif session is None and isolated is None and len(files) == 1:
                     reader = replay.Replay(log.view())
@@ -138,6 +138,7 @@ def _spool(stream: IO[bytes], name: str, stack: ExitStack) -> _File:
     if not hasattr(stream, "read") or not isinstance(stream.read(0), bytes):
         raise InputError("an import takes a path, or a stream that was opened in binary mode")
     path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="graphmem-"))) / "input"
+    path.touch(0o600)
     with path.open("wb") as file:
         shutil.copyfileobj(stream, file)
     return _File(path, name, path.stat().st_size)

@@ -11,10 +11,13 @@ from graphmem.formats.batches import BATCH_BYTES, BATCH_EVENTS
 from graphmem.formats.drafting import Drafter
 from graphmem.formats.hooks import read_hook
 from graphmem.formats.twins import HOOK_FIELD, was_imported
+from graphmem.log.redacting import tell_hooks
 from graphmem.log.spool import Spool, time_of
 from graphmem.log.writer import Log
 from graphmem.model.errors import StoreError
 from graphmem.model.events import Draft
+from graphmem.model.redaction import Redactor
+from graphmem.model.settings import redactor_of
 from graphmem.model.text import check_name, to_time
 
 
@@ -29,14 +32,17 @@ def take_in(spool: Spool, log: Log) -> None:
 class _Intake:
     def __init__(self, spool: Spool, log: Log) -> None:
         self._spool, self._log = spool, log
+        self._settings = log.view().settings()
         self._batch: dict[str, list[Draft]] = {}
         self._size = 0
 
     def run(self) -> None:
+        # Another machine may have changed the setting.
+        tell_hooks(self._spool, self._settings)
         for path in self._spool.waiting():
             try:
                 record = Path(path).read_bytes()
-                drafts = _drafts(path, record)
+                drafts = _drafts(path, record, redactor_of(self._settings))
             except FileNotFoundError:
                 continue
             except Exception as error:  # noqa: BLE001 - no record may hold up the rest
@@ -72,8 +78,8 @@ class _Intake:
         self._spool.remove(list(batch))
 
 
-def _drafts(path: str, record: bytes) -> list[Draft]:
+def _drafts(path: str, record: bytes, redactor: Redactor) -> list[Draft]:
     session, items = read_hook(record)
     check_name("a session's id", session)
-    drafter, at = Drafter(session, seed=Path(path).name), to_time(time_of(path))
+    drafter, at = Drafter(session, redactor, seed=Path(path).name), to_time(time_of(path))
     return [drafter.draft(replace(item, at=at, fields=item.fields | {HOOK_FIELD: True})) for item in items]

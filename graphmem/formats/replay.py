@@ -8,6 +8,7 @@ from graphmem.formats.records import NAME, VERSION, draft_of
 from graphmem.formats.report import Tally
 from graphmem.formats.source import Source, expect
 from graphmem.log.entries import entry_of
+from graphmem.log.redacting import redacted_entry
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, EventFilter
@@ -29,12 +30,18 @@ class Replay:
     def check(self, source: Source, tally: Tally) -> int:
         """Refuse an export that is damaged, or of another log. Give its number of events."""
         logged = self._view.events(EventFilter())
+        redactor = self._view.redactor()
         calls = bytearray([_NOT_A_CALL])
         for draft in _drafts(source):
             entry = entry_of(draft)
             _check_references(draft, calls)
             _check_payload(draft)
             if (event := next(logged, None)) is None:
+                if redacted_entry(entry, redactor) is not entry:
+                    raise InputError(
+                        f"{event_id(len(calls) - 1)} holds a secret, and namespace {self._view.namespace!r} "
+                        "redacts; an export is replayed as it is, so import it into an empty namespace"
+                    )
                 continue
             gone = event.forgotten or draft.forgotten
             if event.key != draft.key or not (gone or event.sha256 == entry.digest):

@@ -103,7 +103,8 @@ class Conversation:
 
     def answer(self, tool: str, arguments: Mapping[str, Any] | str, call_id: str | None) -> Reply:
         # Some servers number their calls afresh in each reply, so the id alone does not mark a retry.
-        key = fingerprint(call_id, to_json(arguments)) if call_id else None
+        redactor = self.session._log.view().redactor()
+        key = fingerprint(call_id, redactor.text(to_json(arguments))) if call_id else None
         return self.tools.call(tool, arguments, key=key)
 
     def note(self, book: str, text: str, key: str | None = None) -> bool:

@@ -150,6 +150,7 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         thread = self._thread(request.state)
         # The system prompt is not in the graph's state. Kept out of the list, it may change with every call.
         if prompt := request.system_prompt:
+            prompt = thread.session._log.view().redactor().text(prompt)
             thread.session.message("system", prompt, key=fingerprint(prompt))
         system = _instructed(request.system_message, self._instructions)
         thread.log(request.messages)

@@ -52,9 +52,9 @@ class Items:
             seqs = self._conversation.record([*self._ever, *map(flagged, copies)])[-len(copies) :]
             events = self._log.view().events_by_id(event_id(seq) for each in seqs for seq in each)
             holders = {event.sha256: event.id for event in events.values() if not event.binary}
-            pointers = []
+            pointers, redactor = [], self._log.view().redactor()
             for path, text in [*_texts(copies)]:
-                if holder := holders.get(digest_of(encode(text))):
+                if holder := holders.get(digest_of(encode(redactor.text(text)))):
                     _put(copies, path, None)
                     pointers.append([path, holder])
             self._conversation.note(_BOOK, json.dumps({"add": copies, "texts": pointers}))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from graphmem.log.redacting import redacted_state, resolve_redacted
 from graphmem.log.state_changes import named_states
 from graphmem.log.view import View
 from graphmem.model import isu, limits
 from graphmem.model.errors import InputError, NotFoundError, Refusal
 from graphmem.model.graph import STATE_RELATIONS
 from graphmem.model.ids import label_of
-from graphmem.model.quotes import resolve
 from graphmem.model.states import Delta, Quote, State, StateNode
 
 StateLike = State | Mapping[str, Any]
@@ -43,12 +43,14 @@ def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, l
     stored = view.states_by_id(str(given.get("id")) for name, given in operations if name == "update")
     refusals: list[Refusal] = []
     parsed: list[tuple[str, State]] = []
+    redactor = view.redactor()
     for name, given in operations:
         id = str(given.get("id", ""))
         try:
             if name == "update" and id not in stored:
                 raise InputError("there is no such state; add it instead")
-            parsed.append((name, State(**(_given(stored[id]) | given if name == "update" else given))))
+            whole = _given(stored[id]) | given if name == "update" else given
+            parsed.append((name, State(**redacted_state(whole, redactor))))
         except InputError as error:
             refusals.append(Refusal(name, id, str(error)))
 
@@ -61,7 +63,7 @@ def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, l
             raise InputError(f"it cites {quote.event!r}, which is not an event{hint}")
         if events[quote.event].recalled:
             raise InputError(f"{quote.event} only repeats the memory; cite the event that it shows")
-        return resolve(quote, payload(quote.event))
+        return resolve_redacted(quote, payload(quote.event), redactor)
 
     valid: dict[str, list[State]] = {"add": [], "update": []}
     for name, state in parsed:

@@ -13,6 +13,7 @@ from contextlib import suppress
 _LOOPBACK = ("127.0.0.1", "[::1]")
 _UNFINISHED = ".unfinished"
 _REASON = ".reason"
+_REDACTION = "redaction"
 _WRITING_SECONDS = 10
 _STAMP_DIGITS = 20
 
@@ -88,6 +89,18 @@ class Spool:
                 elif name.endswith(_UNFINISHED) and time.time() - time_of(path) > _WRITING_SECONDS:
                     found[path] = "the hook was stopped while it wrote"
         return found
+
+    def redaction(self) -> str:
+        """The user's secret patterns as JSON, or nothing if the namespace does not redact."""
+        return _text(os.path.join(self.homes[0], _REDACTION))
+
+    def set_redaction(self, patterns: str) -> None:
+        if patterns == self.redaction():
+            return
+        _make(self.homes[0])
+        path = os.path.join(self.homes[0], _REDACTION)
+        _write(draft := f"{path}-{os.urandom(6).hex()}", patterns.encode())
+        os.replace(draft, path)
 
     def note_trouble(self, message: str) -> None:
         """Keep a hook's last failure for `status`, since nobody watches a hook's output."""

@@ -10,7 +10,8 @@ from graphmem.model.errors import NotFoundError, StoreError
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType, Entity, Node
 from graphmem.model.ids import ENTITY_PREFIX, label_of, seq_of
-from graphmem.model.settings import Settings, settings_from
+from graphmem.model.redaction import Redactor
+from graphmem.model.settings import Settings, redactor_of, settings_from
 from graphmem.model.staleness import Evidence
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, decode
@@ -43,6 +44,9 @@ class View:
 
     def settings(self) -> Settings:
         return settings_from(self.reader.head().settings)
+
+    def redactor(self) -> Redactor:
+        return redactor_of(self.settings())
 
     def bound(self, where: EventFilter) -> EventFilter:
         """The filter, kept to the events in view."""

@@ -8,6 +8,7 @@ from graphmem.log.admission import Proposal, admit
 from graphmem.log.batch import Batch
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
+from graphmem.log.redacting import redacted_entry, tell_hooks
 from graphmem.log.sources import Linker, RecentEvents
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
@@ -89,7 +90,10 @@ class Log:
                 write.append([entry_of(Draft(session=SETTINGS_SESSION, kind="setting", payload=payload))])
             return after
 
-        return self._write(work)
+        settings = self._write(work)
+        if self._inbox:
+            tell_hooks(self._inbox.spool, settings)
+        return settings
 
     def _write(self, work: Callable[["_Write"], T]) -> T:
         def attempt(transaction: Transaction) -> tuple[T, Linker]:
@@ -108,6 +112,9 @@ class _Write:
         self.linker = Linker(transaction, view, recent, transaction.head().epoch)
 
     def append(self, entries: Sequence[Entry]) -> list[tuple[Event, bool]]:
+        redactor = self.view.redactor()
+        # A replayed event must stay as it is, since deltas hold spans of it.
+        entries = [entry if entry.draft.seq else redacted_entry(entry, redactor) for entry in entries]
         batches = (Batch(self.transaction, self.view, batch) for batch in _batches(entries))
         return [written for batch in batches for written in batch.write(self.linker)]
 

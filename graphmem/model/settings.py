@@ -1,17 +1,30 @@
 """The settings that shape a namespace's graph. They are plain data, and are logged."""
 
 import json
-from functools import lru_cache
-from typing import Annotated, Any, Literal
+import re
+import warnings
+from functools import lru_cache, partial
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from graphmem.model.patterns import compile_pattern
+from graphmem.model.patterns import compile_pattern, find_spans
+from graphmem.model.redaction import Redactor
 from graphmem.model.states import Model
 
 
 def _compiled(pattern: str) -> str:
     compile_pattern(pattern)
+    return pattern
+
+
+def _fit_for_hooks(pattern: str) -> str:
+    """A hook has only Python's own engine, which must read the pattern as RE2 does."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            re.compile(pattern, re.ASCII)
+    except (re.error, ValueError, OverflowError, Warning) as error:
+        raise ValueError(f"hooks need a pattern that Python's `re` reads too, but: {error}") from None
     return pattern
 
 
@@ -71,6 +84,20 @@ class Settings(Model):
     """Tried before the built-in rules for coding agents."""
     entity_patterns: list[_Pattern] = Field(default=[])
     """Regular expressions for identifiers that the built-in rule misses."""
+    redact: bool = False
+    """Whether secrets give way to `[redacted]` before anything is written."""
+    secret_patterns: list[Annotated[_Pattern, AfterValidator(_fit_for_hooks)]] = Field(default=[])
+    """Regular expressions for secrets that the built-in rules miss. The secret is the first group, if any."""
+
+    @model_validator(mode="after")
+    def _uses_its_patterns(self) -> Self:
+        if self.secret_patterns and not self.redact:
+            raise ValueError("secret_patterns do nothing without redact; turn it on, or leave them empty")
+        return self
+
+
+def redactor_of(settings: Settings) -> Redactor:
+    return Redactor([partial(find_spans, each) for each in settings.secret_patterns], on=settings.redact)
 
 
 @lru_cache(maxsize=64)

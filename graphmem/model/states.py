@@ -28,7 +28,7 @@ class Model(BaseModel):
             super().__init__(**data)
         except ValidationError as error:
             causes = (
-                f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
+                f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}".lstrip(": ")
                 for each in error.errors()[:5]
             )
             raise InputError(f"invalid {type(self).__name__}: " + "; ".join(causes)) from None

@@ -9,6 +9,7 @@ from heapq import nlargest
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, ModelError, StoreError
 from graphmem.model.events import Event, EventFilter
+from graphmem.model.redaction import Redactor
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.terms import PASSAGE_LENGTH
 from graphmem.model.text import fingerprint
@@ -58,7 +59,9 @@ class Searcher:
             meaning, backlog = self._meaning(self.embedding, view, query, notices)
         elif not self.embedding and (model := self.vectors.coverage().model):
             notices.append(f"searched by keyword only; to use the embeddings, give the embedder {model}")
-        rerank = partial(_rerank, self.reranking, notices) if self.reranking else None
+        rerank = (
+            partial(_rerank, self.reranking, self.present.redactor(), notices) if self.reranking else None
+        )
         hits = search(view, query, limit, scope, meaning=meaning, rerank=rerank, weights=weights)
         hits.backlog, hits.notices = backlog, tuple(notices)
         return hits
@@ -77,7 +80,7 @@ class Searcher:
             _warn(notices, f"the newest events could not be embedded: {error}")
         try:
             if coverage.model:
-                vector = embedding.of_query(query.text[:PASSAGE_LENGTH])
+                vector = embedding.of_query(self.present.redactor().text(query.text)[:PASSAGE_LENGTH])
                 indexer.check_dimensions(coverage, len(vector))
                 meaning = _Meaning(view, self.vectors.near(vector))
         except ModelError as error:
@@ -109,9 +112,11 @@ class _Meaning:
         return found | {id: Scored(id, cosines[key]) for id, key in keys.items() if key in cosines}
 
 
-def _rerank(reranking: Reranking, notices: list[str], query: str, texts: Sequence[str]) -> list[float]:
+def _rerank(
+    reranking: Reranking, redactor: Redactor, notices: list[str], query: str, texts: Sequence[str]
+) -> list[float]:
     try:
-        return reranking.scores(query, texts)
+        return reranking.scores(redactor.text(query), [*map(redactor.text, texts)])
     except ModelError as error:
         _warn(notices, f"the hits are not reranked: {error}")
         return [0] * len(texts)

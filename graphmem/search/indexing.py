@@ -88,9 +88,11 @@ class Indexer:
         batch, texts = self._read(before, last)
         known = self._vectors.known([*texts])
         new = [key for key in texts if key not in known]
+        # For events from before redaction was turned on.
+        redactor = self._view.redactor()
         for start in range(0, len(new), BATCH):
             keys = new[start : start + BATCH]
-            vectors = self._embedding.of_texts([texts[key] for key in keys])
+            vectors = self._embedding.of_texts([redactor.text(texts[key]) for key in keys])
             self.check_dimensions(batch.coverage, vectors.shape[1])
             batch.coverage = batch.coverage._replace(
                 model=before.model or self._embedding.name, dimensions=vectors.shape[1]

@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Protocol
 
@@ -46,7 +47,10 @@ class Blobs(Protocol):
         """Every blob of the namespace, those that a failed write left behind included."""
 
     def delete(self, namespace: str, digests: Sequence[str]) -> None:
-        """Return only once they are gone, from any local cache too. A missing blob is no error."""
+        """Return only once they are gone, from any local cache too. A missing blob is no error.
+
+        The caller holds the namespace's lock, so what unfinished puts have left goes as well.
+        """
 
 
 class FolderBlobs:
@@ -82,7 +86,9 @@ class FolderBlobs:
                 self._path(namespace, digest).unlink(missing_ok=True)
             except OSError as error:
                 raise self._error("delete", digest, error) from error
-        if digests and (folder := self._folder / fingerprint(namespace)).is_dir():
+        if (folder := self._folder / fingerprint(namespace)).is_dir():
+            for unfinished in folder.glob("*.tmp"):
+                unfinished.unlink(missing_ok=True)
             _sync_folder(folder)
 
     def _error(self, verb: str, digest: str, error: OSError) -> StoreError:
@@ -92,6 +98,12 @@ class FolderBlobs:
                 ". Every client of this memory needs that folder; if it is elsewhere here, set GRAPHMEM_BLOBS"
             )
         return StoreError(message)
+
+
+def make_private(folder: Path) -> None:
+    """Unlike `mkdir(parents=True)`, this keeps every new folder on the way to its owner."""
+    for each in reversed([folder, *takewhile(lambda parent: not parent.exists(), folder.parents)]):
+        each.mkdir(mode=0o700, exist_ok=True)
 
 
 def write_durably(path: Path, data: bytes) -> None:

@@ -55,7 +55,7 @@ def test_the_hook_runs_from_any_folder_with_no_path(project, tmp_path, file):
     command = hooks(file)["UserPromptSubmit"][0]["hooks"][0]["command"]
     subprocess.run(command, shell=True, input=prompt("one"), cwd=tmp_path, env={"PATH": ""}, check=True)
     with Memory.open(project / ".graphmem") as memory:
-        assert texts(memory) == ["one"]
+        assert texts(memory, kind="message") == ["one"]
 
 
 @pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])

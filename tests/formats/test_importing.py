@@ -91,10 +91,10 @@ def test_a_notice_that_many_files_give_is_given_once(embedded, tmp_path):
     assert "0.json and 2 more: " in notice
 
 
-def test_json_lines_are_never_held_whole(tmp_path):
+def test_json_lines_are_never_held_whole(embedded, tmp_path):
     path = save(tmp_path / "f", lines(say("user", f"{number} " + "x" * 20_000) for number in range(500)))
     size = path.stat().st_size
-    history = History(OPENAI_CHAT, session=None, isolated=None, alone=True)
+    history = History(OPENAI_CHAT, embedded._view, session=None, isolated=None, alone=True)
     tracemalloc.start()
     try:
         assert history.check(source.Source(path, "f", size), Tally()) == 500

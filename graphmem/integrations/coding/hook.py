@@ -2,12 +2,18 @@
 
 import json
 import os
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from graphmem.log.spool import Spool
+from graphmem.model.redaction import Redactor, span_of
 
 _DEFAULTS = {"--store": ".graphmem", "--namespace": "default"}
 _BRIEF_SECONDS = 10
+_REDACT_SECONDS = 3
 
 
 def target_of(arguments: list[str]) -> tuple[str, str] | None:
@@ -29,7 +35,7 @@ def run(store: str, namespace: str) -> None:
     spool = Spool(store, namespace)
     try:
         record = sys.stdin.buffer.read()
-        spool.append(_fit_to_keep(record))
+        spool.append(_fit_to_keep(record, spool.redaction()))
         if session := _starting(record):
             _print_brief(store, namespace, session)
             spool.clear_trouble()
@@ -38,9 +44,37 @@ def run(store: str, namespace: str) -> None:
         sys.stderr.write(f"graphmem hook: {error}\n")
 
 
-def _fit_to_keep(record: bytes) -> bytes:
+def _fit_to_keep(record: bytes, redaction: str) -> bytes:
     """All that a hook puts on disk passes through here."""
-    return record
+    if not redaction:
+        return record
+    patterns = json.loads(redaction)
+    redactor = Redactor([partial(_find, pattern) for pattern in patterns])
+    text = record.decode(json.detect_encoding(record), "surrogateescape")
+    # Unlike RE2, Python's engine can take for ever over a user's pattern.
+    with _deadline() if patterns and os.name == "posix" else nullcontext():
+        redacted = redactor.record(text)
+    return record if redacted == text else redacted.encode("utf-8", "surrogateescape")
+
+
+def _find(pattern: str, text: str) -> Iterator[tuple[int, int]]:
+    return map(span_of, re.finditer(pattern, text, re.ASCII))
+
+
+@contextmanager
+def _deadline() -> Iterator[None]:
+    import signal
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError(f"a record was dropped: secret_patterns took over {_REDACT_SECONDS} s; bound them")
+
+    before = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_REDACT_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def _starting(record: bytes) -> str | None:

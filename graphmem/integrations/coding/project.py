@@ -77,7 +77,7 @@ def wire(project: Path, wiring: Wiring, hosts: Collection[str], *, local: bool =
     parts = [part for part in _parts(project) if part.host in (*hosts, None)]
     plan = _plan(project, {part: None if part.file == unused else wiring for part in parts})
     with Memory.open(wiring.store, namespace=wiring.namespace) as memory:
-        _prepare(memory)
+        memory.configure(redact=True)
     _carry_out(project, plan)
     return {part: part in plan for part in parts if part in plan or _holds(project, part)}
 
@@ -102,10 +102,6 @@ def survey(project: Path) -> list[Found]:
 def hook_commands(project: Path, file: str) -> list[list[str]]:
     with _naming(project / file):
         return [shlex.split(line) for line in entries.hook_commands(SettingsFile(project / file).text)]
-
-
-def _prepare(memory: Memory) -> None:
-    """The namespace's settings for coding agents go here. The built-in tool rules need none."""
 
 
 def _parts(project: Path) -> list[Part]:

@@ -11,6 +11,8 @@ from graphmem.integrations.coding.project import Found, Wiring, hook_commands, s
 from graphmem.log.spool import Spool
 from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError
+from graphmem.model.ids import event_id
+from graphmem.model.redaction import Redactor
 
 NO_MCP = "the MCP server needs the mcp extra: from graphmem's source folder, run pip install '.[mcp]'"
 
@@ -47,11 +49,16 @@ def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
             named = True
     if any(part.wired and part.what == "MCP server" for part in parts) and not find_spec("mcp"):
         problems.append(NO_MCP)
-    status = Status(store=wiring.store, namespace=wiring.namespace, parts=parts, problems=problems)
+    status = Status(
+        store=Redactor().text(wiring.store), namespace=wiring.namespace, parts=parts, problems=problems
+    )
     try:
         with Memory.open(wiring.store, namespace=wiring.namespace, create=False) as memory:
-            status.events, status.sessions = memory.seq, len(memory.sessions())
-            status.last_event = next((each.time for each in memory.events(newest_first=True, limit=1)), None)
+            # Settings belong to no session, and are no sign that anything is being recorded.
+            sessions = memory.sessions()
+            status.events, status.sessions = sum(each.events for each in sessions), len(sessions)
+            if sessions:
+                status.last_event = memory.get(event_id(max(each.last_seq for each in sessions))).time
     except GraphmemError as error:
         problems.append(str(error))
     spool = Spool(*wiring)

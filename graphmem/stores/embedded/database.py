@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from graphmem.model.errors import NotFoundError, StoreError
+from graphmem.stores.blobs import make_private
 from graphmem.stores.embedded.schema import migrate
 
 FILE_NAME = "memory.sqlite"
@@ -33,7 +34,7 @@ class Database:
 
     def _create(self) -> None:
         """The file appears whole, because switching to WAL fails at once if another process has it open."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(self.folder)
         with FileLock(self.folder / "create.lock", mode=0o600):
             if self._path.exists():
                 return

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -28,7 +29,7 @@ class _AlreadyDoneError(Exception):
 
 class Server:
     def __init__(self, uri: str, auth: tuple[str, str] | None, database: str | None) -> None:
-        if "@" in uri:
+        if re.search("@|[?&;](?:pass|pwd|auth)", uri, re.IGNORECASE):
             raise InputError(
                 "a store's URI must not hold credentials; set NEO4J_USERNAME and NEO4J_PASSWORD instead"
             )

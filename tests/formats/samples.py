@@ -1,0 +1,82 @@
+"""One small, valid history in every format, around a text of the test's choice."""
+
+import json
+
+from tests.formats.histories import answer, call, lines, say
+
+TIME = "2026-01-02T03:04:05Z"
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw=="}}
+
+
+def samples(text):
+    """Each file's content, by the name of its format."""
+    arguments = {"command": text}
+    chat = [say("user", text), call("c", "bash", json.dumps(arguments)), answer("c", text), say("user", text)]
+    thought = {"type": "thinking", "thinking": text}
+    blocks = [
+        say("user", [{"type": "text", "text": text}, IMAGE]),
+        say("assistant", [thought, {"type": "tool_use", "id": "c", "name": "Bash", "input": arguments}]),
+        say("user", [{"type": "tool_result", "tool_use_id": "c", "content": text, "is_error": False}]),
+    ]
+    items = [
+        {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]},
+        {"type": "reasoning", "summary": [{"type": "summary_text", "text": text}]},
+        {"type": "function_call", "call_id": "c", "name": "shell", "arguments": json.dumps(arguments)},
+        {"type": "function_call_output", "call_id": "c", "output": f"Exit code: 2\nOutput:\n{text}"},
+    ]
+    flat = say(
+        "user", None, tool_calls=[{"id": "u", "name": "reboot", "arguments": arguments}], timestamp=TIME
+    )
+    simulation = {"id": "r", "task_id": "1", "reward_info": {"reward": 1.0}}
+    step = {
+        "source": "agent",
+        "message": text,
+        "timestamp": TIME,
+        "tool_calls": [{"tool_call_id": "c", "function_name": "run", "arguments": arguments}],
+        "observation": {"results": [{"content": text, "subagent_trajectory_ref": [{"session_id": "k"}]}]},
+    }
+    documents = {
+        "tau-bench": [{"task_id": 7, "trial": 0, "reward": 0.0, "traj": chat}],
+        "tau2-bench": {"simulations": [simulation | {"messages": [flat, say("tool", text, id="u")]}]},
+        "atif": {"schema_version": "ATIF-v1.6", "session_id": "s", "agent": {"name": "a"}, "steps": [step]},
+        "swe-agent": {
+            "trajectory": [{"action": "ls", "observation": text, "state": '{"working_dir": "/repo"}'}],
+            "history": [say("user", text), say("assistant", "Look", action="ls"), say("user", "clipped")],
+        },
+        "mini-swe-agent": {
+            "trajectory_format": "mini-swe-agent-1.1",
+            "info": {"exit_status": "Submitted"},
+            "messages": [
+                *chat[:2],
+                chat[2] | {"extra": {"raw_output": text, "returncode": 0}},
+                say("exit", ""),
+            ],
+        },
+        "anthropic": {"system": text, "messages": blocks},
+        "openai-chat": chat,
+    }
+    line = {"sessionId": "s", "timestamp": TIME, "cwd": "/repo", "toolUseResult": {"agentId": "a"}}
+    records = {
+        "claude-code": [
+            line | {"type": each["role"], "uuid": f"u{at}", "message": each} for at, each in enumerate(blocks)
+        ],
+        "codex": [
+            {"type": "session_meta", "payload": {"id": "s", "cwd": "/repo", "instructions": text}},
+            {"type": "event_msg", "payload": {"type": "task_started", "turn_id": "t"}},
+            *({"timestamp": TIME, "type": "response_item", "payload": each} for each in [*items, items[0]]),
+        ],
+        "openai-responses": [
+            {"model": "m", "input": text},
+            {"object": "response", "id": "r", "output": items[1:]},
+        ],
+    }
+    game = (
+        f"{'=' * 80}\nAction 0 | Level 1 | Attempt 1 | INITIAL STATE | Score: 0\n\n[INITIAL BOARD STATE]\nab\n\n\n"
+        f"{'=' * 80}\nAction 1 | Level 1 | Attempt 2 | Plan Step 1/1 | Score: 3\n\n\n[PLAN]\n{text}\n\n"
+        'Tool Call: ACTION6({"x": 1})\n[POST-ACTION BOARD STATE]\nbb\n\n'
+    )
+    return {
+        **{name: json.dumps(each) + "\n" for name, each in documents.items()},
+        **{name: lines(each) for name, each in records.items()},
+        "prolong": game,
+    }
