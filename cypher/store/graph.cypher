@@ -91,7 +91,7 @@ MATCH (entity:Entity {namespace: $namespace, id: id})
 CALL (entity) {
   MATCH (entity)<-[:MENTIONS]-(e)
   WHERE (e.kind = 'tool_result' OR e.kind = 'message' AND coalesce(e.role, '') <> 'assistant')
-    AND (e.session = $session OR NOT e.isolated)
+    AND (e.session = $session OR NOT e.isolated) AND ($last IS NULL OR e.seq <= $last)
   RETURN e ORDER BY e.session = $session DESC, e.seq DESC LIMIT $limit
 }
 RETURN entity.name AS name, properties(e) AS event

@@ -20,6 +20,17 @@ RETURN
     RETURN [digest, b.indexed]
   } AS blobs
 
+// name: wholes_of_event
+OPTIONAL MATCH (r:Request {namespace: $namespace, id: row.event.request}) USING INDEX r:Request(namespace, id)
+OPTIONAL MATCH (s:Session {namespace: $namespace, id: row.session}) USING INDEX s:Session(namespace, id)
+
+// name: link_event
+FOREACH (whole IN [each IN [r, s] WHERE each IS NOT NULL] | CREATE (e)-[:PART_OF {seq: e.seq}]->(whole))
+FOREACH (name IN row.mentions |
+  MERGE (entity:Entity {namespace: $namespace, id: 'entity:' + name}) ON CREATE SET entity.name = name
+  CREATE (e)-[:MENTIONS {seq: e.seq}]->(entity)
+)
+
 // name: put_events
 MATCH (n:Namespace {owner: $namespace}) SET n += $head
 WITH 1 AS once
@@ -55,14 +66,9 @@ CALL () {
 }
 CALL () {
   UNWIND $events AS row
-  OPTIONAL MATCH (r:Request {namespace: $namespace, id: row.event.request}) USING INDEX r:Request(namespace, id)
-  OPTIONAL MATCH (s:Session {namespace: $namespace, id: row.session}) USING INDEX s:Session(namespace, id)
+  <<wholes_of_event>>
   CREATE (e:Event) SET e = row.event
-  FOREACH (whole IN [each IN [r, s] WHERE each IS NOT NULL] | CREATE (e)-[:PART_OF {seq: e.seq}]->(whole))
-  FOREACH (name IN row.mentions |
-    MERGE (entity:Entity {namespace: $namespace, id: 'entity:' + name}) ON CREATE SET entity.name = name
-    CREATE (e)-[:MENTIONS {seq: e.seq}]->(entity)
-  )
+  <<link_event>>
 }
 CALL () {
   UNWIND $edges AS row

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
@@ -129,6 +130,9 @@ class Reader(Protocol):
     def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
         """As in `Changes.blobs`. An unknown digest is left out."""
 
+    def holders(self, digests: Sequence[str]) -> dict[str, list[int]]:
+        """The `seq` of every event that has each of these payloads, in log order."""
+
     def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
         """The last result that touched each topic."""
 
@@ -155,13 +159,23 @@ class Transaction(Reader, Protocol):
     def watchers(self, things: Sequence[str]) -> list[StateNode]:
         """The states that depend on any of these topics or things."""
 
-    def mentions(self, entities: Sequence[str], session: str, limit: int) -> dict[str, list[Event]]:
+    def mentions(
+        self, entities: Sequence[str], session: str, limit: int, last: int | None = None
+    ) -> dict[str, list[Event]]:
         """For each entity name, up to `limit` results and messages not by the assistant that mention it.
 
         Those of `session` come first, then those of sessions that are not isolated; each newest first.
         """
 
     def apply(self, changes: Changes) -> None: ...
+
+    def revise(self, changes: Changes) -> None:
+        """As `apply`, for events that are already stored. The head must have a new epoch.
+
+        Each event takes the place of its former self, and of that one's touches and edges. An edge between
+        two events belongs to the later. A payload that no event has any more goes, as do the edges to a
+        removed state.
+        """
 
 
 class Store(Protocol):
@@ -177,8 +191,24 @@ class Store(Protocol):
 
     def vectors(self, namespace: str) -> "Vectors": ...
 
+    def cache_folder(self, namespace: str) -> Path:
+        """The one place on this machine for files that derive from a namespace and can be made again.
+
+        It may not exist. `forget` and `rebuild` delete it at any moment, but only on their own machine,
+        so a cache must also start again when `Head.epoch` changes.
+        """
+
     def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
         """Run `work` under the namespace's lock, and commit durably. It may be run more than once."""
+
+    def scrub(self, namespace: str, *, keywords: bool = False) -> None:
+        """Clear away what `revise` leaves: entities, vectors and terms of nothing, and old bytes in files.
+
+        With `keywords`, no payload is indexed afterwards. It raises the epoch, and is safe to run again.
+        """
+
+    def check(self) -> list[str]:
+        """What the database finds wrong with its own files."""
 
     def cypher(
         self, namespace: str, query: str, params: Mapping[str, Any], *, timeout: float, max_rows: int

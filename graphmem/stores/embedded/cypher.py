@@ -45,10 +45,14 @@ def run_cypher(
             raise QueryError(f"the query failed: {error}") from None
 
 
+def projection_folder(database: Database, namespace: str) -> Path:
+    return database.folder / FOLDER_NAME / sha256(namespace.encode()).hexdigest()[:32]
+
+
 @contextmanager
 def _projection(database: Database, namespace: str) -> Iterator[Engine]:
     """An engine that has the current projection open for reading, and has it alone."""
-    folder = database.folder / FOLDER_NAME / sha256(namespace.encode()).hexdigest()[:32]
+    folder = projection_folder(database, namespace)
     with database.connection() as connection:
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         with FileLock(folder.with_suffix(".lock"), mode=0o600):
@@ -85,6 +89,7 @@ def _open(connection: sqlite3.Connection, namespace: str, folder: Path, *, reuse
                 engine.call(*(("create", SCHEMA) if applied is None else ("open", False)))
                 Refresh(engine, connection, namespace, ns, applied or 0).apply()
                 engine.call("close")
+                marker.touch(0o600)
                 marker.write_text(json.dumps(_position(connection, ns, epoch, seq)))
             engine.call("open", True)
         except BaseException:

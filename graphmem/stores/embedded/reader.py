@@ -174,6 +174,14 @@ class EmbeddedReader:
         found = self._among("SELECT sha256, packed FROM blobs WHERE ns = :ns AND sha256 IN ({})", digests)
         return {digest.hex(): packed for digest, packed in found}
 
+    def holders(self, digests: Sequence[str]) -> dict[str, list[int]]:
+        query = """SELECT sha256, seq FROM events INDEXED BY events_by_payload
+            WHERE ns = :ns AND sha256 IN ({}) ORDER BY sha256, seq"""
+        found: dict[str, list[int]] = {}
+        for digest, seq in self._among(query, digests):
+            found.setdefault(digest.hex(), []).append(seq)
+        return found
+
     def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
         query = f"""
             SELECT j.value, {EVENT_COLUMNS} FROM json_each(:topics) j CROSS JOIN events e WHERE e.ns = :ns

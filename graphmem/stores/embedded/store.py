@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from graphmem.model.text import fingerprint
 from graphmem.stores.blobs import Blobs, FolderBlobs
 from graphmem.stores.embedded.database import Database
 from graphmem.stores.embedded.matrix import Matrix
@@ -34,6 +35,19 @@ class EmbeddedStore:
 
     def vectors(self, namespace: str) -> Vectors:
         return EmbeddedVectors(self._database, namespace, self._matrix)
+
+    def cache_folder(self, namespace: str) -> Path:
+        return self._database.folder / "caches" / fingerprint(namespace)
+
+    def scrub(self, namespace: str, *, keywords: bool = False) -> None:
+        from graphmem.stores.embedded.upkeep import scrub
+
+        scrub(self._database, namespace, keywords=keywords)
+
+    def check(self) -> list[str]:
+        from graphmem.stores.embedded.upkeep import check
+
+        return check(self._database)
 
     def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
         with self._database.transaction() as connection:

@@ -59,21 +59,24 @@ class EmbeddedTransaction(EmbeddedReader):
             )"""
         return [*map(rows.state_from, self._all(query, things=listed(things)))]
 
-    def mentions(self, entities: Sequence[str], session: str, limit: int) -> dict[str, list[Event]]:
+    def mentions(
+        self, entities: Sequence[str], session: str, limit: int, last: int | None = None
+    ) -> dict[str, list[Event]]:
         query = f"""
             SELECT {EVENT_COLUMNS} FROM mentions m INDEXED BY mentions_in CROSS JOIN events e USING (ns, seq)
-            WHERE m.entity = :entity AND {{}}
+            WHERE m.entity = :entity AND m.seq <= :last AND {{}}
                 AND (e.kind = 'tool_result' OR e.kind = 'message' AND e.role IS NOT 'assistant')
             ORDER BY m.seq DESC LIMIT :limit"""
         own = "m.seq >= (SELECT seq FROM sessions WHERE ns = :ns AND id = :session) AND e.session = :session"
         known = """SELECT entity, name FROM entities
             WHERE ns = :ns AND name IN (SELECT value FROM json_each(:names))"""
+        last = self._head.seq if last is None else last
         found: dict[str, list[Event]] = {}
         for entity, name in self._all(known, names=listed(entities)):
             events = found[properties.unescape(name)] = []
             for whose in (own, "e.session != :session AND NOT e.isolated"):
                 more = self._all(
-                    query.format(whose), entity=entity, session=session, limit=limit - len(events)
+                    query.format(whose), entity=entity, session=session, limit=limit - len(events), last=last
                 )
                 events += map(rows.event_from, more)
         return found
@@ -88,6 +91,12 @@ class EmbeddedTransaction(EmbeddedReader):
             self._put_states(changes)
         self._put_edges(changes.edges)
         self._many("INSERT INTO touches VALUES (?, ?, ?)", changes.touches)
+
+    def revise(self, changes: Changes) -> None:
+        from graphmem.stores.embedded.upkeep import retract
+
+        retract(self._connection, self._ns, changes)
+        self.apply(changes)
 
     def _each(self, sql: str, records: Iterable[Mapping[str, Any]]) -> None:
         self._connection.executemany(sql, ({**record, "ns": self._ns} for record in records))

@@ -116,6 +116,9 @@ class Neo4jReader:
     def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
         return {row["digest"]: row["packed"] for row in self._all(query("blobs"), digests=[*digests])}
 
+    def holders(self, digests: Sequence[str]) -> dict[str, list[int]]:
+        return {row["digest"]: sorted(row["seqs"]) for row in self._all(query("holders"), digests=[*digests])}
+
     def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
         found = self._all(query("newest"), things=[*topics], last=_bound(last))
         return {row["thing"]: event_from(row["event"]) for row in found}

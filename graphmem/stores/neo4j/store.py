@@ -7,13 +7,15 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from neo4j import Record
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 from graphmem.model.errors import NotFoundError, StoreError
-from graphmem.stores.blobs import Blobs, FolderBlobs
+from graphmem.model.text import fingerprint
+from graphmem.stores.blobs import Blobs, FolderBlobs, make_private
 from graphmem.stores.neo4j import queries
 from graphmem.stores.neo4j.queries import query
 from graphmem.stores.neo4j.reader import Neo4jReader
+from graphmem.stores.neo4j.scrubbing import scrub
 from graphmem.stores.neo4j.server import Server
 from graphmem.stores.neo4j.transaction import Neo4jTransaction
 from graphmem.stores.neo4j.vectors import Neo4jVectors
@@ -38,6 +40,7 @@ class Neo4jStore:
         # The folder named after the store is made once, with the store. A client that lacks it is told
         # so, and never starts a second one that the other clients cannot see.
         self.blobs: Blobs = FolderBlobs(_folder(blobs or format["blobs"]) / format["id"] / "blobs")
+        self._caches = user_cache_path("graphmem") / format["id"]
 
     def _migrate(self, create: bool, blobs: str | None) -> Record:
         found = next(iter(self._server.read(query("format"), {})), None)
@@ -52,7 +55,7 @@ class Neo4jStore:
         id, folder = uuid4().hex, _folder(blobs) if blobs else user_data_path("graphmem")
         if found is None:
             try:
-                (folder / id).mkdir(mode=0o700, parents=True)
+                make_private(folder / id)
             except OSError as error:
                 raise StoreError(
                     f"cannot make the folder for large payloads in {folder}: {error.strerror}"
@@ -72,6 +75,16 @@ class Neo4jStore:
 
     def vectors(self, namespace: str) -> Vectors:
         return Neo4jVectors(self._server, namespace)
+
+    def cache_folder(self, namespace: str) -> Path:
+        return self._caches / fingerprint(namespace)
+
+    def scrub(self, namespace: str, *, keywords: bool = False) -> None:
+        scrub(self._server, namespace, keywords=keywords)
+
+    def check(self) -> list[str]:
+        """Only `neo4j-admin database check` can, and it needs the server stopped."""
+        return []
 
     def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
         return self._server.write(lambda transaction: work(Neo4jTransaction(transaction, namespace)))

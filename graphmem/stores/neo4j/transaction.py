@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from neo4j import ManagedTransaction
@@ -41,10 +42,12 @@ class Neo4jTransaction(Neo4jReader):
     def watchers(self, things: Sequence[str]) -> list[StateNode]:
         return [properties.state_from(row["state"]) for row in self._all(query("watchers"), things=[*things])]
 
-    def mentions(self, entities: Sequence[str], session: str, limit: int) -> dict[str, list[Event]]:
+    def mentions(
+        self, entities: Sequence[str], session: str, limit: int, last: int | None = None
+    ) -> dict[str, list[Event]]:
         ids = [escape(entity_id(name)) for name in entities]
         found: dict[str, list[Event]] = {}
-        for row in self._all(query("mentions"), entities=ids, session=session, limit=limit):
+        for row in self._all(query("mentions"), entities=ids, session=session, limit=limit, last=last):
             found.setdefault(properties.unescape(row["name"]), []).append(event_from(row["event"]))
         return found
 
@@ -56,11 +59,14 @@ class Neo4jTransaction(Neo4jReader):
             self._put_states(changes, [edge for edge in changes.edges if label_of(edge.source) != "Event"])
         self._head = changes.head
 
+    def revise(self, changes: Changes) -> None:
+        mentions = _mentions(changes.edges)
+        events = [self._event_row(event, mentions[event.id]) for event in changes.events]
+        self._all(query("revise_events"), events=events, removed=changes.removed)
+        self.apply(replace(changes, events=[]))
+
     def _put_events(self, changes: Changes, edges: Sequence[Edge]) -> None:
-        mentions = defaultdict(list)
-        for edge in edges:
-            if edge.type == "MENTIONS":
-                mentions[edge.source].append(escape(edge.target.removeprefix(ENTITY_PREFIX)))
+        mentions = _mentions(edges)
         head = changes.head
         self._all(
             query("put_events"),
@@ -106,6 +112,15 @@ class Neo4jTransaction(Neo4jReader):
             texts=[*changes.rewritten.items()],
             edges=[*map(_edge_row, edges)],
         )
+
+
+def _mentions(edges: Sequence[Edge]) -> dict[str, list[str]]:
+    """The names of the entities, by the node that mentions them."""
+    found = defaultdict(list)
+    for edge in edges:
+        if edge.type == "MENTIONS":
+            found[edge.source].append(escape(edge.target.removeprefix(ENTITY_PREFIX)))
+    return found
 
 
 def _edge_row(edge: Edge) -> dict[str, Any]:
