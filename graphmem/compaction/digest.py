@@ -29,6 +29,8 @@ _LATEST_ASKED = 3
 _STATES = 50
 # Each section's share of what the sections before it have left.
 _ASKED_SHARE, _STATE_SHARE, _ACCOUNT_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.66
+# In a small digest a few identifiers are worth more than a few lines.
+_FOR_IDENTIFIERS = 300
 _CHARS_PER_TOKEN = 6
 
 
@@ -50,15 +52,15 @@ def _write(notice: Notice, history: History, states: Sequence[StateNode], shown:
     head, body = [str(notice)], list[str]()
     if asked := _asked(history, room.after(head[0]).share(_ASKED_SHARE, _ASKED)):
         head += (_ASKED, *asked)
-    sections: list[tuple[str, float, Callable[[Room, str], list[str]]]] = [
-        ("## State", _STATE_SHARE, lambda left, _: _state_lines(states, left)),
-        ("## What was done", _ACCOUNT_SHARE, lambda left, _: account(history, left)),
-        ("## Excerpts", _EVIDENCE_SHARE, partial(excerpts, history)),
-        ("## Identifiers seen, by event", 1, partial(identifiers_in_play, history)),
+    sections: list[tuple[str, float, int, Callable[[Room, str], list[str]]]] = [
+        ("## State", _STATE_SHARE, 0, lambda left, _: _state_lines(states, left)),
+        ("## What was done", _ACCOUNT_SHARE, 0, lambda left, _: account(history, left)),
+        ("## Excerpts", _EVIDENCE_SHARE, _FOR_IDENTIFIERS, partial(excerpts, history)),
+        ("## Identifiers seen, by event", 1, 0, partial(identifiers_in_play, history)),
     ]
-    for heading, share, write in sections:
+    for heading, share, spare, write in sections:
         so_far = "\n".join([*head, as_data("\n".join(body))])
-        if written := write(room.after(so_far).share(share, heading), f"{shown}\n{so_far}"):
+        if written := write(room.after(so_far).share(share, heading, spare), f"{shown}\n{so_far}"):
             body += (heading, *written)
     return "\n".join([*head, as_data("\n".join(body))] if body else head)
 

@@ -14,9 +14,9 @@ class Room:
     def after(self, text: str) -> "Room":
         return Room(self.tokens - self.count(text), self.count)
 
-    def share(self, share: float, heading: str) -> "Room":
-        """A part of this room, for what comes under a heading."""
-        return Room(int(share * self.tokens) - self.count(heading) - 1, self.count)
+    def share(self, share: float, heading: str, spare: int = 0) -> "Room":
+        """A part of this room, for what comes under a heading. At least `spare` tokens are left over."""
+        return Room(min(int(share * self.tokens), self.tokens - spare) - self.count(heading) - 1, self.count)
 
     def take(self, text: str) -> bool:
         """Make room for some lines, if they fit."""
