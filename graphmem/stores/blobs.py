@@ -22,7 +22,7 @@ def digest_of(data: bytes) -> str:
 
 
 def pack(data: bytes) -> bytes:
-    return zstandard.compress(data, 3)
+    return zstandard.compress(data, 6)
 
 
 def unpack(packed: bytes, digest: str) -> bytes:

@@ -126,7 +126,8 @@ def test_results_are_found_by_topic_and_thing_now_and_in_the_past(reader, memory
 
 def test_keyword_matches_are_ranked_and_filtered(reader):
     query = terms("walrus unicorn").split()
-    assert ids(reader.match_events(query, EventFilter(), 9).passages) == ["e3", "e5"]
+    assert sorted(ids(reader.match_events(query, EventFilter(), 9).passages)) == ["e3", "e5"]
+    assert ids(reader.match_events(terms("fix src").split(), EventFilter(), 9).passages)[0] == "e1"
     assert ids(reader.match_events(query, EventFilter(session="two"), 1).passages) == ["e5"]
     assert ids(reader.match_states(query, StateFilter(), 9)) == ["b"]
     assert reader.match_states(query, StateFilter(statuses=["current"]), 9) == []

@@ -1,14 +1,12 @@
-"""The way that passages are chosen when a query's terms are too common for FTS5 to rank."""
+"""The way that the embedded store chooses passages for a query's terms."""
 
 import pytest
 
 from graphmem.model.events import EventFilter
-from graphmem.stores.embedded import keywords
 
 
 @pytest.fixture
-def match(embedded, monkeypatch):
-    monkeypatch.setattr(keywords, "_MOST_SCORED", 0)
+def match(embedded):
     embedded.session("old").message("user", "common 0")
     session = embedded.session("s")
     for text in ["rare common", "rare", *(f"common {number}" for number in range(1, 41)), "neither"]:

@@ -1,8 +1,8 @@
 """Keyword matches from FTS5.
 
-FTS5 scores every row that has any of the terms, at some microseconds each, but it can list them thirty
-times faster. So when there are many, the lists are added up here: a passage is worth the rarity of the
-terms that it has, and the newer of two equals comes first.
+The index of passages says only which of them have a term. That makes it a third of the size, and listing
+them is thirty times faster than FTS5's own ranking. The lists are added up here: a passage is worth the
+rarity of the terms that it has, and the newer of two equals comes first. Search then ranks by the text.
 """
 
 import json
@@ -20,7 +20,6 @@ from graphmem.stores.protocol import Matched, Scored
 Run = Callable[..., list[Any]]
 Ranked = list[tuple[int, float]]
 
-_MOST_SCORED = 3_000
 _SHARES_OF_BEST = (0.75, 0.5, 0.25, 0)
 _FIRST = f"(:ns << {PASSAGE_BITS})"
 _IN_NAMESPACE = f"rowid >= {_FIRST} AND rowid < (:ns + 1) << {PASSAGE_BITS}"
@@ -32,10 +31,7 @@ def match_events(run: Run, terms: Sequence[str], where: EventFilter, limit: int)
         WHERE passage_terms MATCH :terms AND {_IN_NAMESPACE}"""
     lists = {term: run(holders, terms=_any_of([term]))[0] for term in terms}
     frequencies = {term: count for term, (count, _) in lists.items()}
-    if sum(frequencies.values()) <= _MOST_SCORED:
-        pages = iter([_by_bm25(run, terms)])
-    else:
-        pages = _by_rarity([text for count, text in lists.values() if count], total, limit)
+    pages = _by_rarity([text for count, text in lists.values() if count], total, limit)
     found: list[Scored] = []
     while len(found) < limit and (page := next(pages, None)):
         found += _in_events(run, page, where, limit - len(found))
@@ -52,19 +48,12 @@ def match_states(run: Run, terms: Sequence[str], where: StateFilter, limit: int)
     return [Scored(*row) for row in run(query, terms=_any_of(terms), limit=limit, **parameters)]
 
 
-def _by_bm25(run: Run, terms: Sequence[str]) -> Ranked:
-    query = f"""
-        SELECT rowid - {_FIRST}, -bm25(passage_terms) AS score FROM passage_terms
-        WHERE passage_terms MATCH :terms AND {_IN_NAMESPACE} ORDER BY score DESC, rowid DESC"""
-    return run(query, terms=_any_of(terms))
-
-
 def _by_rarity(lists: Sequence[str], total: int, size: int) -> Iterator[Ranked]:
     """In pages that grow, as a filter may pass over most of them."""
     import numpy as np
 
     holders = [np.fromstring(text, dtype=np.int64, sep=",") for text in lists]
-    scores = np.zeros(1 + max(each.max() for each in holders), np.float32)
+    scores = np.zeros(1 + max((each.max() for each in holders), default=0), np.float32)
     for each in holders:
         scores[each] += rarity(len(each), total)
     while best := scores.max():
@@ -82,7 +71,7 @@ def _in_events(run: Run, ranked: Ranked, where: EventFilter, limit: int) -> list
     query = f"""
         SELECT j.key, p.start, p."end", (
             SELECT e.seq FROM events e INDEXED BY events_by_payload
-            WHERE e.ns = :ns AND e.sha256 = p.sha256 AND NOT e.recalled {sql} ORDER BY e.seq DESC LIMIT 1
+            WHERE e.blob = p.blob AND NOT e.recalled {sql} ORDER BY e.seq DESC LIMIT 1
         ) AS event
         FROM json_each(:passages) j CROSS JOIN passages p ON p.passage = {_FIRST} + j.value
         WHERE event IS NOT NULL LIMIT :limit"""

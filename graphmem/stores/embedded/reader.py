@@ -175,8 +175,8 @@ class EmbeddedReader:
         return {digest.hex(): packed for digest, packed in found}
 
     def holders(self, digests: Sequence[str]) -> dict[str, list[int]]:
-        query = """SELECT sha256, seq FROM events INDEXED BY events_by_payload
-            WHERE ns = :ns AND sha256 IN ({}) ORDER BY sha256, seq"""
+        query = """SELECT b.sha256, e.seq FROM blobs b CROSS JOIN events e USING (blob)
+            WHERE b.ns = :ns AND b.sha256 IN ({}) ORDER BY b.sha256, e.seq"""
         found: dict[str, list[int]] = {}
         for digest, seq in self._among(query, digests):
             found.setdefault(digest.hex(), []).append(seq)

@@ -17,7 +17,8 @@ MIGRATIONS = [
     CREATE TABLE namespaces (
         ns INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,
         seq INTEGER NOT NULL DEFAULT 0, recorded_at TEXT, settings TEXT NOT NULL DEFAULT '{}',
-        epoch INTEGER NOT NULL DEFAULT 0
+        epoch INTEGER NOT NULL DEFAULT 0,
+        embedder TEXT, dimensions INTEGER NOT NULL DEFAULT 0, embedded INTEGER NOT NULL DEFAULT 0
     );
     CREATE TABLE events (
         ns INTEGER NOT NULL, seq INTEGER NOT NULL, session TEXT NOT NULL, kind TEXT NOT NULL,
@@ -25,17 +26,20 @@ MIGRATIONS = [
         error INTEGER, binary INTEGER, injected INTEGER, recalled INTEGER, forgotten INTEGER,
         isolated INTEGER, abridged INTEGER, parent TEXT, starts TEXT,
         key BLOB NOT NULL, sha256 BLOB NOT NULL, size INTEGER NOT NULL,
+        blob INTEGER, -- the row in `blobs` with this hash, or NULL once the event is forgotten
         topic TEXT, reads TEXT, changes TEXT, preview TEXT NOT NULL, arguments TEXT, fields TEXT
     );
     CREATE UNIQUE INDEX events_by_seq ON events (ns, seq);
     CREATE UNIQUE INDEX events_by_key ON events (ns, key);
     CREATE INDEX events_by_session ON events (ns, session, seq);
-    CREATE INDEX events_by_payload ON events (ns, sha256, seq);
+    CREATE INDEX events_by_payload ON events (blob, seq);
     CREATE INDEX deltas ON events (ns, seq) WHERE kind = 'state_delta';
 
+    -- Other tables find a blob by its number, which is a tenth as long as its hash, and is added in order.
+    -- No number is used twice, as a forgotten blob's passages stay until the store is scrubbed.
     CREATE TABLE blobs (
-        ns INTEGER NOT NULL, sha256 BLOB NOT NULL, indexed INTEGER NOT NULL DEFAULT 0, packed BLOB,
-        UNIQUE (ns, sha256)
+        blob INTEGER PRIMARY KEY AUTOINCREMENT, ns INTEGER NOT NULL, sha256 BLOB NOT NULL,
+        indexed INTEGER NOT NULL DEFAULT 0, packed BLOB, UNIQUE (ns, sha256)
     );
     CREATE TABLE sessions (
         ns INTEGER NOT NULL, id TEXT NOT NULL, seq INTEGER NOT NULL, last_seq INTEGER NOT NULL,
@@ -85,15 +89,13 @@ MIGRATIONS = [
     CREATE INDEX watches_by_state ON watches (ns, state);
 
     CREATE TABLE passages (
-        passage INTEGER PRIMARY KEY, sha256 BLOB NOT NULL, start INTEGER NOT NULL, "end" INTEGER NOT NULL
+        passage INTEGER PRIMARY KEY, blob INTEGER NOT NULL, start INTEGER NOT NULL, "end" INTEGER NOT NULL
     );
-    CREATE VIRTUAL TABLE passage_terms USING fts5(terms, content='', tokenize='ascii');
+    CREATE VIRTUAL TABLE passage_terms USING fts5(
+        terms, content='', detail=none, columnsize=0, tokenize='ascii'
+    );
     CREATE VIRTUAL TABLE state_terms USING fts5(terms, tokenize='ascii');
-    """,
-    """
-    ALTER TABLE namespaces ADD COLUMN embedder TEXT;
-    ALTER TABLE namespaces ADD COLUMN dimensions INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE namespaces ADD COLUMN embedded INTEGER NOT NULL DEFAULT 0;
+
     CREATE TABLE vectors (
         vector INTEGER PRIMARY KEY, ns INTEGER NOT NULL, key BLOB NOT NULL, data BLOB NOT NULL,
         UNIQUE (ns, key)

@@ -24,7 +24,11 @@ def _insert(table: str, names: Sequence[str], verb: str = "INSERT") -> str:
 
 
 _STATE_NAMES = (*properties.STATE_PROPERTIES, "touched")
-_PUT_EVENT = _insert("events", rows.EVENT_NAMES)
+_PUT_EVENT = f"""
+    INSERT INTO events (ns, blob, {", ".join(rows.EVENT_NAMES)})
+    VALUES (
+        :ns, (SELECT blob FROM blobs WHERE ns = :ns AND sha256 = :sha256), :{", :".join(rows.EVENT_NAMES)}
+    )"""
 _PUT_SESSION = _insert("sessions", properties.SESSION_PROPERTIES, "REPLACE")
 _PUT_REQUEST = _insert("requests", properties.REQUEST_PROPERTIES, "REPLACE")
 _PUT_STATE = _insert("states", _STATE_NAMES) + " ON CONFLICT (ns, id) DO UPDATE SET "
@@ -83,10 +87,10 @@ class EmbeddedTransaction(EmbeddedReader):
 
     def apply(self, changes: Changes) -> None:
         self._put_head(changes.head)
+        self._put_payloads(changes)
         self._each(_PUT_EVENT, map(rows.event_row, changes.events))
         self._each(_PUT_SESSION, map(properties.session_properties, changes.sessions))
         self._each(_PUT_REQUEST, map(properties.request_properties, changes.requests.values()))
-        self._put_payloads(changes)
         if changes.states or changes.removed:
             self._put_states(changes)
         self._put_edges(changes.edges)
@@ -139,8 +143,8 @@ class EmbeddedTransaction(EmbeddedReader):
             WHERE passage >= :ns << {PASSAGE_BITS} AND passage < (:ns + 1) << {PASSAGE_BITS}"""
         )
         numbered = list(enumerate(passages, last + 1))
-        self._connection.executemany(
-            "INSERT INTO passages VALUES (?, ?, ?, ?)",
+        self._many(
+            "INSERT INTO passages SELECT ?2, blob, ?4, ?5 FROM blobs WHERE ns = ?1 AND sha256 = ?3",
             ((n, digest, p.start, p.end) for n, (digest, p) in numbered),
         )
         self._connection.executemany(

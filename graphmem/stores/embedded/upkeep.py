@@ -25,11 +25,11 @@ def _in_namespace(column: str) -> str:
 
 _REVERSED = "type = 'SUPERSEDES' AND CAST(substr(target, 2) AS INTEGER) > CAST(substr(source, 2) AS INTEGER)"
 _RETRACT = [
-    f"""DELETE FROM blobs WHERE ns = :ns AND sha256 IN (
-        SELECT sha256 FROM events WHERE ns = :ns AND seq {_among("forgotten")}
+    f"""DELETE FROM blobs WHERE blob IN (
+        SELECT blob FROM events WHERE ns = :ns AND seq {_among("forgotten")}
     ) AND NOT EXISTS (
         SELECT 1 FROM events e INDEXED BY events_by_payload
-        WHERE e.ns = :ns AND e.sha256 = blobs.sha256 AND e.seq NOT {_among("forgotten")}
+        WHERE e.blob = blobs.blob AND e.seq NOT {_among("forgotten")}
     )""",
     f"DELETE FROM events WHERE ns = :ns AND seq {_among('seqs')}",
     f"DELETE FROM mentions WHERE ns = :ns AND seq {_among('seqs')}",
@@ -50,7 +50,7 @@ _SWEEP = [
     "UPDATE namespaces SET epoch = epoch + 1 WHERE ns = :ns",
 ]
 _DROP_PASSAGES = f"""DELETE FROM passages WHERE {_in_namespace("passage")}
-    AND NOT EXISTS (SELECT 1 FROM blobs b WHERE b.ns = :ns AND b.sha256 = passages.sha256 AND b.indexed)"""
+    AND NOT EXISTS (SELECT 1 FROM blobs b WHERE b.blob = passages.blob AND b.indexed)"""
 # A contentless index deletes a row only when told its terms. The index itself is the one sure source of them.
 _DROP_TERMS = [
     "CREATE VIRTUAL TABLE IF NOT EXISTS temp.occurrences USING fts5vocab(main, passage_terms, instance)",
