@@ -17,6 +17,7 @@ from graphmem.cli import (
     prompting,
     relationships,
     serve,
+    view,
     writing,
 )
 from graphmem.cli.demo import narration
@@ -35,7 +36,7 @@ logging.getLogger("graphmem").addHandler(logging.NullHandler())
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
     "Write and move": writing.COMMANDS,
-    "Browse": browse.COMMANDS,
+    "Browse": view.COMMANDS + browse.COMMANDS,
     "Find": lookup.COMMANDS + embedding.COMMANDS,
     "Follow the evidence": evidence.COMMANDS,
     "Connect and compare": relationships.COMMANDS,

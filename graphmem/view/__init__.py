@@ -1,0 +1,1 @@
+"""The evidence explorer: a read-only page on a memory, served on loopback or written as one file."""

@@ -1,0 +1,156 @@
+"""A session, a trace or a small memory as one HTML file, which holds nothing else of the memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphmem.evidence.subgraph import LINKS
+from graphmem.memory import Memory
+from graphmem.model.errors import InputError, NotFoundError
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.graph import Node
+from graphmem.model.states import StateFilter, StateNode
+from graphmem.view import api, nodes
+from graphmem.view.cards import arrows, cards, details, session_card
+from graphmem.view.lens import Data, Lens, Lenses
+from graphmem.view.page import build
+
+MOST_NODES = 5_000
+MOST_BYTES = 25 * 10**6
+MOST_MOMENTS = 200
+_MOST_EDGES = 10**6
+_BUDGETS = (250, 500, 1_000, 2_000, 4_000, 8_000)
+_CONTEXTS = 10
+
+
+class _Scope(NamedTuple):
+    title: str
+    events: list[Event]
+    states: StateFilter
+    focus: str | None = None
+
+
+class Exported(NamedTuple):
+    html: str
+    events: int
+    states: int
+
+
+def export(memory: Memory, *, session: str | None = None, trace: str | None = None) -> Exported:
+    lenses = Lenses(memory)
+    lens = lenses.at()
+    view = lens.view
+    scope = _of_trace(lens, trace) if trace is not None else _of_log(lens, session)
+    _check_size(scope, view.count_states(scope.states))
+    states = view.states(scope.states)
+    inside = {node.id for node in [*scope.events, *states]}
+    seqs = [node.seq for node in [*scope.events, *states]]
+    moments = _moments(lenses, scope, max(seqs))
+    sessions = view.sessions(sorted({event.session for event in scope.events})) if trace is None else []
+    # A context shows the other sessions of its world, so only a file that holds them all may have one.
+    worlds = [each.id for each in sessions if session is None or each.isolated][-_CONTEXTS:]
+    requests = view.requests(MOST_NODES, session=session) if trace is None else []
+    snapshot = {
+        "overview": {
+            "namespace": view.namespace,
+            "scope": scope.title,
+            "first": min(seqs),
+            "last": max(seqs),
+            "focus": scope.focus or (states[-1].id if states else scope.events[-1].id),
+            "timeless": moments is None,
+        },
+        "events": _described(lens, scope.events, inside),
+        "texts": {event.id: nodes.shown(payload) for event, payload in view.payloads(scope.events)},
+        "binary": [event.id for event in scope.events if event.binary],
+        "states": _described(lens, states, inside),
+        "pasts": _pasts(lenses, scope, moments or [], inside),
+        "sessions": [*map(session_card, sessions)],
+        "requests": cards(view, reversed(requests)),
+        "contexts": [api.context(lens, id, budget) for id in worlds for budget in _BUDGETS],
+    }
+    return Exported(build(snapshot).html, len(scope.events), len(states))
+
+
+def _of_log(lens: Lens, session: str | None) -> _Scope:
+    events = lens.view.reader.events(EventFilter(session=session), MOST_NODES + 1)
+    title = "the whole memory" if session is None else f"session {session}"
+    if not events:
+        advice = (
+            "`graphmem import` logs some" if session is None else "`graphmem sessions` lists the sessions"
+        )
+        raise NotFoundError(f"{title} has no events in namespace {lens.view.namespace!r}; {advice}")
+    return _Scope(title, events, StateFilter(session=session))
+
+
+def _of_trace(lens: Lens, id: str) -> _Scope:
+    trace = lens.memory.trace(id, limit=MOST_NODES + 1)
+    events = sorted((node for node in trace.nodes if isinstance(node, Event)), key=lambda event: event.seq)
+    states = StateFilter(ids=[node.id for node in trace.nodes if isinstance(node, StateNode)])
+    return _Scope(f"the trace of {trace.root}", events, states, trace.root)
+
+
+def _check_size(scope: _Scope, states: int) -> None:
+    if len(scope.events) + states > MOST_NODES:
+        excess = f"{MOST_NODES:,} events and states"
+    elif sum(event.size for event in scope.events) > MOST_BYTES:
+        excess = f"{MOST_BYTES // 10**6} MB of payloads"
+    else:
+        return
+    raise InputError(
+        f"{scope.title} has more than {excess}, which is too much for one file; "
+        "choose less with --session or --trace, or browse it with `graphmem view`"
+    )
+
+
+def _described(lens: Lens, listed: Sequence[Node], inside: set[str]) -> list[Data]:
+    """Each node with the edges that leave it. Of those that lead out of the file, only a count."""
+    found = lens.view.edges([node.id for node in listed], LINKS, "out", _MOST_EDGES)
+    outside = Counter(edge.source for edge in found if edge.target not in inside)
+    edges = defaultdict(list)
+    for edge in arrows(lens.view, [edge for edge in found if edge.target in inside]):
+        if edge["type"] == "SUPERSEDES":
+            edge["diff"] = nodes.change(lens, edge["target"], edge["source"])
+        edges[edge["source"]].append(edge)
+    return [
+        card | {"edges": edges[card["id"]], "outside": outside[card["id"]]}
+        for card in details(lens.view, listed)
+    ]
+
+
+def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
+    """The steps at which a state in the file can have changed, or None if they are too many to replay."""
+    view = lenses.at().view
+    oldest = view.states(scope.states, 1)
+    first = min(node.seq for node in [*scope.events[:1], *oldest])
+    deltas = view.reader.events(EventFilter(kinds=["state_delta"], first=first, last=last), MOST_MOMENTS + 1)
+    if len(deltas) > MOST_MOMENTS:
+        return None
+    moments = {delta.seq for delta in deltas}
+    cited = {
+        quote.event
+        for step in moments
+        for state in lenses.at(step).view.states(StateFilter())
+        for quote in state.cites
+    }
+    watched = {
+        each for event in view.events_by_id(cited).values() for each in (event.topic, *event.reads) if each
+    }
+    touches = view.reader.touching(sorted(watched), last) if watched else {}
+    moments |= {event.seq for events in touches.values() for event in events if event.seq >= first}
+    return sorted(moments) if len(moments) <= MOST_MOMENTS else None
+
+
+def _pasts(lenses: Lenses, scope: _Scope, moments: list[int], inside: set[str]) -> list[Data]:
+    """At each moment, the states that differ from the moment before, and the ids of those that are gone."""
+    pasts = []
+    before: dict[str, StateNode] = {}
+    for step in moments:
+        lens = lenses.at(step)
+        then = {state.id: state for state in lens.view.states(scope.states)}
+        changed = [state for id, state in then.items() if state != before.get(id)]
+        if (gone := sorted(before.keys() - then.keys())) or changed:
+            pasts.append(
+                {"seq": step, "states": _described(lens, changed, inside | then.keys()), "gone": gone}
+            )
+        before = then
+    return pasts

@@ -1,0 +1,95 @@
+"""What the page asks about one node."""
+
+from collections import Counter
+from typing import Literal
+
+from graphmem.evidence.diff import Diff
+from graphmem.evidence.entities import find_node
+from graphmem.evidence.subgraph import LINKS
+from graphmem.model.text import Payload
+from graphmem.view.cards import arrows, cards, details
+from graphmem.view.lens import PAGE, Count, Data, Lens, page
+
+TEXT_PAGE = 16_000
+_LEAD = 4_000
+_LINKS = 12
+_LINKS_COUNTED = 2_000
+_VERSIONS = 10
+_BYTES_SHOWN = {byte: "·" for byte in range(256) if not (32 <= byte < 127 or byte in b"\t\n")}
+
+
+def node(lens: Lens, id: str) -> Data:
+    return details(lens.view, [find_node(lens.view, id)])[0]
+
+
+def links(lens: Lens, id: str, direction: Literal["out", "in"] = "out", offset: Count = 0) -> Data:
+    """One step of the graph. Each node at the far end says how many edges lead on from it."""
+    view = lens.view
+    found = view.edges([id], LINKS, direction, offset + _LINKS + 1)
+    edges = found[offset : offset + _LINKS]
+    near, far = ("source", "target") if direction == "out" else ("target", "source")
+    ends = view.nodes(getattr(edge, far) for edge in edges)
+    onward = view.edges(list(ends), LINKS, direction, _LINKS_COUNTED)
+    counts = Counter(getattr(edge, near) for edge in onward)
+    # Past the count, a node that seems to lead nowhere may only have been crowded out.
+    least = int(len(onward) == _LINKS_COUNTED)
+    return page(
+        arrows(view, [edge for edge in edges if getattr(edge, far) in ends]),
+        next={"offset": offset + _LINKS} if len(found) > offset + _LINKS else None,
+        nodes=[card | {"onward": counts[card["id"]] or least} for card in cards(view, ends.values())],
+    )
+
+
+def text(lens: Lens, id: str, around: Count = 0, start: Count | None = None) -> Data:
+    """A page of an event's payload: from `start`, or else from a line that begins shortly before `around`."""
+    event = lens.view.event(id)
+    payload = lens.payload(event)
+    if start is None:
+        start = max(min(around, len(payload)) - _LEAD, 0)
+        start += start and shown(payload[start:around]).find("\n") + 1
+    start = min(start, len(payload))
+    return {
+        "text": shown(payload[start : start + TEXT_PAGE]),
+        "start": start,
+        "length": len(payload),
+        "line": 1
+        + (payload.count("\n", 0, start) if isinstance(payload, str) else payload.count(10, 0, start)),
+        "binary": event.binary,
+        "page": TEXT_PAGE,
+    }
+
+
+def shown(payload: Payload) -> str:
+    """Bytes are one character each, so that spans hold."""
+    return payload if isinstance(payload, str) else payload.decode("latin-1").translate(_BYTES_SHOWN)
+
+
+def history(lens: Lens, id: str, offset: Count = 0) -> Data:
+    """Newest first, each version with how it differs from the one that it superseded."""
+    chain = lens.memory.history(id)[::-1]
+    items = cards(lens.view, chain[offset : offset + _VERSIONS])
+    replaced = lens.view.edges([item["id"] for item in items], ["SUPERSEDES"], "out", _LINKS_COUNTED)
+    before = {edge.source: edge.target for edge in replaced}
+    for item in items:
+        item["diff"] = change(lens, before[item["id"]], item["id"]) if item["id"] in before else None
+    return page(items, next={"offset": offset + _VERSIONS} if len(chain) > offset + _VERSIONS else None)
+
+
+def change(lens: Lens, before: str, after: str) -> Data | None:
+    if any(event.forgotten for event in lens.view.events_by_id([before, after]).values()):
+        return None
+    diff = lens.memory.diff(before, after)
+    assert isinstance(diff, Diff)
+    return {"before": before, "lines": diff.text.split("\n")[2:-1], "truncated": diff.truncated}
+
+
+def entity(lens: Lens, id: str, offset: Count = 0) -> Data:
+    """An entity's timeline, in log order, ending `offset` entries before the last."""
+    timeline = lens.memory.timeline(id, limit=offset + PAGE)
+    entries = {entry.id: entry for entry in timeline[: max(len(timeline) - offset, 0)]}
+    items = cards(lens.view, lens.view.nodes(entries).values())
+    for item in items:
+        entry = entries[item["id"]]
+        span = None if entry.start is None else [entry.start, entry.end]
+        item |= {"relation": entry.relation, "snippet": entry.snippet, "match": timeline.entity, "span": span}
+    return page(items, previous={"offset": offset + PAGE} if timeline.truncated and items else None)

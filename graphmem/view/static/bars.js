@@ -1,0 +1,73 @@
+// The bar at the top, with search, and the bar at the bottom, with the slider through time.
+import { h, number, put } from "./dom.js";
+import { help } from "./keys.js";
+import { icon } from "./marks.js";
+import { go, route, to } from "./route.js";
+import { exported } from "./source.js";
+
+const PAGES = { "": "Explore", context: "Context", ...(exported ? {} : { cypher: "Cypher" }) };
+const SETTLE_MS = 120;
+
+const name = h("span.namespace");
+const words = h("input", { type: "search", name: "q", "aria-label": "Search", spellcheck: "false", autocomplete: "off", oninput: () => words.value || go({ q: null }), onkeydown: (event) => event.key === "Enter" && search() });
+const regex = h("button.regex", { title: "Regular expression", "aria-label": "Regular expression", onclick: () => search({ regex: route().regex ? null : 1 }) }, ".*");
+const pages = Object.entries(PAGES).map(([page, label]) => h("a", { ...to({ page }), "data-page": page }, label));
+
+function search(changes) {
+  go({ q: words.value.trim() && words.value, page: null, ...changes });
+  document.body.dataset.side = "list";
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+}
+
+export const top = h(
+  "header.top",
+  null,
+  h(".brand", null, h("b", null, "graphmem"), name),
+  h(".search", { role: "search" }, icon("search"), words, regex),
+  h("nav.pages", null, pages),
+  h("button.quiet", { "aria-label": "Switch between light and dark", title: "Light or dark", onclick: switchTheme }, icon("theme")),
+  h("button.quiet.keys", { "aria-label": "Keys", title: "Keys", onclick: () => help.showModal() }, "?"),
+);
+
+let settling;
+const step = h("output");
+const slider = h("input", { type: "range", name: "at", "aria-label": "As of step", oninput: slide });
+const present = h("button", { onclick: () => go({ at: null }) }, "Now");
+
+function slide() {
+  label();
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    settling = null;
+    go({ at: slider.value === slider.max ? null : slider.value }, { replace: Boolean(route().at) });
+  }, SETTLE_MS);
+}
+
+function label() {
+  present.disabled = slider.value === slider.max;
+  bottom.classList.toggle("earlier", !present.disabled);
+  put(step, "As of step ", h("b", null, number(Number(slider.value))), ` of ${number(Number(slider.max))}`);
+}
+
+export const bottom = h("footer.time", { hidden: true }, step, slider, present);
+
+export function showTop(now) {
+  if (words !== document.activeElement) words.value = now.q ?? "";
+  words.placeholder = now.regex ? "Find a regular expression" : "Search states and raw output";
+  regex.ariaPressed = String(Boolean(now.regex));
+  for (const each of pages) each.ariaCurrent = each.dataset.page === (now.page ?? "") ? "page" : null;
+}
+
+export function showOverview({ namespace, scope, first, last, timeless }, at) {
+  document.title = `${namespace} · graphmem`;
+  put(name, namespace, scope && ` · ${scope}`);
+  bottom.hidden = timeless || last <= first;
+  Object.assign(slider, { min: first, max: last });
+  if (!settling) slider.value = at ?? last;
+  label();
+}

@@ -1,0 +1,51 @@
+// Building elements. A string only ever becomes a text node or an attribute's value, never markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+/** Replace an element's children. Lists are flattened, and what is false, null or empty is left out. */
+export function put(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+
+/** `h("a.row", { href }, "text")` */
+export function h(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes);
+  return fill(element, attributes, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export const number = (value) => value.toLocaleString("en");
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const empty = (title, ...hint) => h(".empty", null, h("strong", null, title), h("p", null, hint));
+export const failure = (error) => h("p.notice.bad", { role: "alert" }, error.message);
+
+/** An element whose content follows a key. A slow answer never replaces a later one. */
+export function region(element) {
+  let shown;
+  return {
+    element,
+    async show(key, make, then) {
+      const mine = JSON.stringify(key);
+      if (mine === shown?.key) return;
+      const turn = (shown = { key: mine });
+      element.setAttribute("aria-busy", "true");
+      const content = await Promise.resolve().then(make).catch(failure);
+      if (turn !== shown) return;
+      put(element, content).removeAttribute("aria-busy");
+      then?.();
+    },
+  };
+}

@@ -1,0 +1,68 @@
+// One line, or a few, for each thing in a list.
+import { counted, h, number } from "./dom.js";
+import { badges, findingText, iconOf, looks } from "./marks.js";
+import { route, select, to } from "./route.js";
+import { escaped } from "./snapshot_search.js";
+
+const linked = (node, changes) => ({ ...to({ ...select(node.id, node.span), ...changes }), ...looks(node) });
+
+/** A row, under the name of its session where that changes. */
+export const bySession = (draw) => (item, before) => [
+  item.session !== before?.session && h("h3.session", { title: item.session }, item.session),
+  draw(item),
+];
+
+export function stepRow(step) {
+  const speaks = step.kind === "message" || step.kind === "reasoning";
+  return h(
+    `a.row.step${step.opens_request ? ".opens" : ""}`,
+    linked(step),
+    h("span.id", null, step.id),
+    iconOf(step),
+    h("span.words", null, step.kind === "tool_call" && h("b", null, step.title, " "), h(speaks ? "span" : "span.data", null, step.summary || "(empty)")),
+    badges(step),
+  );
+}
+
+export const requestRow = (request) =>
+  h(
+    "a.row.tall",
+    to({ ...select(`e${request.seq}`), list: null, session: request.session, from: request.seq }),
+    h(".line", null, h("b.words", null, request.intent || request.id), request.calls > 0 && h("span.aside", null, counted(request.calls, "call"))),
+    request.outcome && h(".under", null, request.outcome),
+  );
+
+export const sessionRow = (session) =>
+  h(
+    "a.row.tall",
+    to({ list: "requests", session: session.id, from: null }),
+    h(".line", null, h("b.words", null, session.id), session.isolated && h("span.badge.past", null, "isolated")),
+    h(".under", null, `${counted(session.events, "event")} · steps ${number(session.seq)}–${number(session.last_seq)}`, session.parent && ` · started by ${session.parent}`),
+  );
+
+/** A state, a search hit or an audited call, with the reason that it is listed. */
+export function nodeRow(node, changes) {
+  const state = node.kind === "state";
+  return h(
+    "a.row.tall",
+    linked(node, changes),
+    h(
+      ".line",
+      null,
+      iconOf(node),
+      h("b.words", null, state ? node.id : node.title || node.kind, node.relation && h("span.aside", null, ` ${node.relation}`)),
+      badges(node),
+      h("span.aside", null, state ? node.title : node.id),
+    ),
+    h(".under.text", null, node.snippet ? highlighted(node.snippet, node.match) : node.summary),
+    node.cause && h(".under.why", null, node.cause.text),
+    !node.snippet && node.findings?.slice(0, 3).map((finding) => h(".under.why", null, findingText(finding))),
+  );
+}
+
+function highlighted(text, match) {
+  const words = match ? [match] : (route().q ?? "").split(/\s+/).filter((word) => word.length > 2);
+  if (!words.length) return text;
+  const parts = text.split(new RegExp(`(${words.map(escaped).join("|")})`, match ? "" : "i"));
+  return parts.map((part, place) => (place % 2 ? h("mark", null, part) : part));
+}
