@@ -47,15 +47,19 @@ def corpus(data: Path, cache: Path, events: int) -> Path:
 
 def fill(store: str, data: Path, events: int, namespace: str = "default") -> None:
     """Write the corpus to any store. A smaller corpus is the beginning of a larger one."""
-    runs = [*_agent_runs(data), *_chats(data)]
     log = Log(open_store(store, create=True, auth=None, database=None, blobs=None), namespace)
     try:
-        drafts = islice(_replays(runs), events)
-        while batch := list(islice(drafts, _BATCH)):
+        wanted = islice(drafts(data), events)
+        while batch := list(islice(wanted, _BATCH)):
             print(f"\r{log.append(batch)[-1][0].seq:,} of {events:,} events", end="", file=sys.stderr)
         print(file=sys.stderr)
     finally:
         log.store.close()
+
+
+def drafts(data: Path, seed: int = 0) -> Iterator[Draft]:
+    """The corpus, without end. Another seed gives other text."""
+    return _replays([*_agent_runs(data), *_chats(data)], random.Random(seed))
 
 
 def questions(data: Path) -> list[str]:
@@ -88,9 +92,8 @@ def _agent_runs(data: Path) -> list[Run]:
     return list(runs.values())
 
 
-def _replays(runs: Sequence[Run]) -> Iterator[Draft]:
+def _replays(runs: Sequence[Run], chance: random.Random) -> Iterator[Draft]:
     """Without end. A run of long texts is drawn when the mean size is too low, and the reverse."""
-    chance = random.Random(0)
     heavy = [run for run in runs if sum(len(each.payload) for each in run) > MEAN_BYTES * len(run)]
     light = [run for run in runs if sum(len(each.payload) for each in run) <= MEAN_BYTES * len(run)]
     if not heavy or not light:

@@ -11,13 +11,17 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.scale import disk
+from benchmarks.scale import bulk, disk, growth, peers, write
 from benchmarks.scale.bench import Bench, Store
 from benchmarks.scale.figures import Measure, print_table
 from benchmarks.scale.measuring import apart
 
 PARTS: dict[str, dict[Store, Measure]] = {
+    "write": {"embedded": write.measure},
+    "import": {"embedded": bulk.measure},
+    "growth": {"embedded": growth.measure, "neo4j": growth.measure},
     "disk": {"embedded": disk.measure},
+    "peers": {"embedded": peers.measure},
 }
 """Each part's measurement on each store. The first line of its module's docstring heads its table."""
 
@@ -27,17 +31,19 @@ SIZES = (10_000, 100_000)
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="a folder of agents' runs, with longmemeval and prolong-arc")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="the parts to run")
     parser.add_argument("--store", choices=("embedded", "neo4j"), help="measure this store alone")
     parser.add_argument("--events", nargs="+", type=int, default=SIZES, help="the sizes of the memories")
     parser.add_argument("--million", action="store_true", help="add a memory of 1,000,000 events")
     parser.add_argument("--neo4j", metavar="URI", help="a server, where the memories are left for later runs")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the embedded memories between runs")
-    parser.add_argument("--mem0", metavar="PYTHON", help="an interpreter that has mem0ai and an embedder")
-    parser.add_argument("--embedder", metavar="MODEL", help="a local model, for the writes that embed")
+    parser.add_argument("--peers", metavar="PYTHON", help="an interpreter that has Mem0 and LangGraph")
     options = parser.parse_args()
     if options.store == "neo4j" and not options.neo4j:
         parser.error("--store neo4j needs --neo4j URI")
+    if "peers" in (options.only or ()) and not options.peers:
+        parser.error("--only peers needs --peers PYTHON")
+    options.only = options.only or [part for part in PARTS if part != "peers" or options.peers]
     if not options.data.is_dir():
         parser.error(f"there is no folder {options.data}")
     return options
@@ -52,9 +58,7 @@ def main() -> None:
         cache.mkdir(parents=True, exist_ok=True)
         for part in options.only:
             for store in filter(PARTS[part].__contains__, stores):
-                bench = Bench(
-                    options.data, cache, sizes, store, options.neo4j, options.mem0, options.embedder
-                )
+                bench = Bench(options.data, cache, sizes, store, options.neo4j, options.peers)
                 apart(print_table, PARTS[part][store], bench)
 
 

@@ -32,8 +32,7 @@ class Bench:
     sizes: Sequence[int]
     store: Store
     neo4j: str | None = None
-    mem0: str | None = None
-    embedder: str | None = None
+    peers: str | None = None
 
     def filled(self, events: int) -> Place:
         """A memory that begins with this many events of the corpus. Parts may add a few of their own."""

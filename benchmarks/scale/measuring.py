@@ -33,7 +33,11 @@ def in_turns(methods: Mapping[Name, Callable[[T], object]], inputs: Iterable[T])
     for each in inputs:
         for name, method in methods.items():
             costs[name].append(timed(method, each))
-    return {name: Cost(*map(statistics.median, zip(*found, strict=True))) for name, found in costs.items()}
+    return {name: median(found) for name, found in costs.items()}
+
+
+def median(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
 def apart(work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
