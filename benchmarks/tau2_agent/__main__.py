@@ -5,11 +5,11 @@ import os
 import sys
 from importlib.util import find_spec
 
-from graphmem import Memory
+from graphmem import GraphmemError, Memory
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False, add_help="run" not in sys.argv)
     parser.add_argument("--store", default="tau2.graphmem", help="where each simulation gets a namespace")
     parser.add_argument("--budget", type=int, default=16_000, help="the most tokens in one prompt")
     options, sys.argv[1:] = parser.parse_known_args()
@@ -27,9 +27,12 @@ def main() -> None:
     from benchmarks.tau2_agent.harness import register
 
     litellm.telemetry = False
-    with Memory.open(options.store) as memory:
-        register(memory, options.budget)
-        cli.main()
+    try:
+        with Memory.open(options.store) as memory:
+            register(memory, options.budget)
+            cli.main()
+    except GraphmemError as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":

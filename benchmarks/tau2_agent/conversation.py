@@ -5,7 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from benchmarks.variants import Variant
-from graphmem import Memory
+from graphmem import Event, Memory
 from graphmem.agent import Agent, Call, Model, Outcome, Tool, Turn, Usage
 from graphmem.agent.slips import unpacked
 
@@ -75,7 +75,8 @@ class Conversation:
 
     def _record(self, history: Iterable[Data]) -> None:
         """Some tasks begin in the middle of a conversation, even between a call and its result."""
-        session, calls = self._agent.session, {}
+        session = self._agent.session
+        calls: dict[str, Event] = {}
         for turn, message in enumerate(history):
             if message["role"] == "tool":
                 session.result(calls[message["id"]], message["content"] or "", error=message["error"])
