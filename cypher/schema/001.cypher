@@ -29,8 +29,15 @@ CREATE INDEX graphmem_touch IF NOT EXISTS FOR (n:Touch) ON (n.owner, n.thing, n.
 CREATE INDEX graphmem_watch_thing IF NOT EXISTS FOR (n:Watch) ON (n.owner, n.thing);
 CREATE INDEX graphmem_watch_state IF NOT EXISTS FOR (n:Watch) ON (n.owner, n.state);
 
-// Terms arrive analysed, and `scope` is one more term that stands for the namespace.
+// Terms arrive analysed, and `scope` is one more term that stands for the namespace. An eventually consistent
+// index would make a commit cheaper, but a checkpoint does not wait for its queue, so a crash could lose terms.
 CREATE FULLTEXT INDEX graphmem_passage_terms IF NOT EXISTS FOR (n:Passage) ON EACH [n.terms, n.scope]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
 CREATE FULLTEXT INDEX graphmem_state_terms IF NOT EXISTS FOR (n:StateText) ON EACH [n.terms, n.scope]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}};
+
+// Embeddings. Each number of dimensions gets a vector index when it is first used: see store/vectors.cypher.
+CREATE CONSTRAINT graphmem_vector IF NOT EXISTS FOR (n:Vector) REQUIRE (n.owner, n.key) IS UNIQUE;
+CREATE CONSTRAINT graphmem_state_vector IF NOT EXISTS FOR (n:StateVector) REQUIRE (n.owner, n.state) IS UNIQUE;
+CREATE INDEX graphmem_passage_vector_seq IF NOT EXISTS FOR (n:PassageVector) ON (n.owner, n.seq);
+CREATE INDEX graphmem_passage_vector_key IF NOT EXISTS FOR (n:PassageVector) ON (n.owner, n.key, n.seq);
