@@ -30,8 +30,9 @@ class Memory(MemoryView):
 
     def __init__(self, log: Log, working: Working, models: Models, *, owns_store: bool) -> None:
         """Use `Memory.open`."""
-        view = View(log.store.reader(log.namespace), log.store.blobs, log.namespace)
-        super().__init__(view, Searcher(view, log.store.vectors(log.namespace), *models))
+        store, name = log.store, log.namespace
+        view = View(store.reader(name), store.blobs, name, store.cache_folder(name))
+        super().__init__(view, Searcher(view, store.vectors(name), *models))
         self._models = models
         self._log = log
         self._working = working

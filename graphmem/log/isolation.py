@@ -15,7 +15,7 @@ _MOST_MENTIONS = 20_000
 
 class IsolatedView(View):
     def __init__(self, view: View, session: str) -> None:
-        super().__init__(view.reader, view.blobs, view.namespace)
+        super().__init__(view.reader, view.blobs, view.namespace, view.cache_folder)
         self._session = session
 
     def bound(self, where: EventFilter) -> EventFilter:

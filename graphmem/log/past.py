@@ -38,7 +38,7 @@ def seq_at(view: View, moment: Moment) -> int:
 
 class PastView(View):
     def __init__(self, view: View, moment: Moment) -> None:
-        super().__init__(view.reader, view.blobs, view.namespace)
+        super().__init__(view.reader, view.blobs, view.namespace, view.cache_folder)
         self.last = seq_at(view, moment)
 
     def settings(self) -> Settings:

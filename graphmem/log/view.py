@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from graphmem.model.errors import NotFoundError, StoreError
@@ -32,10 +33,12 @@ def parse_arguments(payload: Payload) -> Any:
 
 
 class View:
-    def __init__(self, reader: Reader, blobs: Blobs, namespace: str) -> None:
+    def __init__(self, reader: Reader, blobs: Blobs, namespace: str, cache_folder: Path | None = None) -> None:
         self.reader = reader
         self.blobs = blobs
         self.namespace = namespace
+        self.cache_folder = cache_folder
+        """None inside a write, whose events may never be committed."""
         self.last: int | None = None
         """The last `seq` in view, or None to follow the log as it grows."""
 

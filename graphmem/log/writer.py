@@ -51,7 +51,8 @@ class Log:
 
     def view(self) -> View:
         self.catch_up()
-        return View(self.store.reader(self.namespace), self.store.blobs, self.namespace)
+        store, name = self.store, self.namespace
+        return View(store.reader(name), store.blobs, name, store.cache_folder(name))
 
     def append(self, drafts: Sequence[Draft]) -> list[tuple[Event, bool]]:
         """Log all the drafts or none. Gives each one's event, and whether it is new."""

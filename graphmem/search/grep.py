@@ -17,6 +17,7 @@ from graphmem.model.patterns import compile_pattern
 from graphmem.model.recall import recalled_spans
 from graphmem.model.text import Payload, decode, encode
 from graphmem.search.lines import Cursor
+from graphmem.search.sifting import sift
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,7 +81,7 @@ def grep(
     deadline = math.inf if timeout is None else time.monotonic() + timeout
     matches = Matches()
     known: dict[tuple[str, bool], list[Match]] = {}
-    for event, data in _source(view, selection):
+    for event, data in sift(view, selection, regex, deadline):
         try:
             _check(deadline)
             content = (event.sha256, event.binary)
@@ -100,12 +101,6 @@ def grep(
             matches.partial = Partial("timeout", event.seq)
             break
     return matches
-
-
-def _source(view: View, selection: Selection) -> Iterator[tuple[Event, bytes]]:
-    """The events to scan, in log order, each with its stored bytes."""
-    for page in selection.pages(view):
-        yield from view.raw_payloads(event for event in page if not event.forgotten and not event.recalled)
 
 
 def _compile(pattern: str, *, literal: bool, ignore_case: bool) -> Any:
