@@ -106,8 +106,9 @@ def data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_spool(tmp_path_factory):
+def own_folders(tmp_path_factory):
     """No test leaves records in the user's own folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRAPHMEM_SPOOL", str(tmp_path_factory.mktemp("spool")))
+        patch.setenv("GRAPHMEM_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from neo4j import Record
-from platformdirs import user_cache_path, user_data_path
+from platformdirs import user_cache_path
 
-from graphmem.model.errors import NotFoundError, StoreError
+from graphmem.model.errors import NotFoundError
 from graphmem.model.text import fingerprint
-from graphmem.stores.blobs import Blobs, FolderBlobs, make_private
+from graphmem.stores.blobs import Blobs
 from graphmem.stores.neo4j import queries
+from graphmem.stores.neo4j.blob_places import Place, create_place, given_place, open_blobs
 from graphmem.stores.neo4j.queries import query
 from graphmem.stores.neo4j.reader import Neo4jReader
 from graphmem.stores.neo4j.scrubbing import scrub
@@ -30,19 +31,18 @@ class Neo4jStore:
     def __init__(
         self, uri: str, *, create: bool, auth: tuple[str, str] | None, database: str | None, blobs: str | None
     ) -> None:
+        place = given_place(blobs)
         self._server = Server(uri, auth, database)
-        blobs = blobs or os.environ.get("GRAPHMEM_BLOBS")
         try:
-            format = self._migrate(create, blobs)
+            format = self._migrate(create, place)
+            self.blobs: Blobs = open_blobs(place, format["blobs"], format["id"])
         except BaseException:
             self.close()
             raise
-        # The folder named after the store is made once, with the store. A client that lacks it is told
-        # so, and never starts a second one that the other clients cannot see.
-        self.blobs: Blobs = FolderBlobs(_folder(blobs or format["blobs"]) / format["id"] / "blobs")
-        self._caches = user_cache_path("graphmem") / format["id"]
+        caches = Path(os.environ.get("GRAPHMEM_CACHE") or user_cache_path("graphmem"))
+        self._caches: Path = caches.expanduser().absolute() / format["id"]
 
-    def _migrate(self, create: bool, blobs: str | None) -> Record:
+    def _migrate(self, create: bool, place: Place | None) -> Record:
         found = next(iter(self._server.read(query("format"), {})), None)
         if found is None and not create:
             raise NotFoundError(
@@ -52,17 +52,11 @@ class Neo4jStore:
         pending = pending_migrations(migrations, found["version"] if found else 0, self._server.uri)
         if found and not pending:
             return found
-        id, folder = uuid4().hex, _folder(blobs) if blobs else user_data_path("graphmem")
-        if found is None:
-            try:
-                make_private(folder / id)
-            except OSError as error:
-                raise StoreError(
-                    f"cannot make the folder for large payloads in {folder}: {error.strerror}"
-                ) from error
+        id = uuid4().hex
+        blobs = found["blobs"] if found else create_place(place, id)
         for statement in (*(each for migration in pending for each in migration), query("await_indexes")):
             self._server.define(statement)
-        values = {"id": id, "blobs": str(folder), "version": len(migrations)}
+        values = {"id": id, "blobs": blobs, "version": len(migrations)}
         return self._server.write(
             lambda transaction: transaction.run(query("set_format"), values).single(strict=True)
         )
@@ -102,7 +96,3 @@ class Neo4jStore:
 
     def close(self) -> None:
         self._server.close()
-
-
-def _folder(location: str) -> Path:
-    return Path(location).expanduser().absolute()
