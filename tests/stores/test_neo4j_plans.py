@@ -2,11 +2,10 @@
 
 import re
 
-import neo4j
 import pytest
 
 from graphmem import Memory
-from graphmem.stores.neo4j.queries import query, sources
+from graphmem.stores.neo4j.queries import as_sent, query, sources
 from graphmem.stores.neo4j.server import Server
 
 INCLUDED = {"event_filter", "state_filter", "nodes", "edge_rows", "cosine", "nearest_of_events"}
@@ -34,8 +33,7 @@ def operators(neo4j_uri):
         ]
 
     def explain(text):
-        parameters = dict.fromkeys(re.findall(r"\$(\w+)", text)) | {"limit": 10}
-        return flatten(server.driver.execute_query(neo4j.Query(f"EXPLAIN {text}"), parameters).summary.plan)
+        return flatten(server.driver.execute_query(f"EXPLAIN {as_sent(text)[0]}", given={}).summary.plan)
 
     yield explain
     server.close()

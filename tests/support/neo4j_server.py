@@ -53,6 +53,8 @@ SETTINGS_AFTER_5 = """\
 server.config.strict_validation.enabled=false
 dbms.fleet_manager.enabled=false
 server.fleet_discovery.enabled=false
+# The later language, which the store's queries must not depend on.
+db.query.default_language=CYPHER_25
 """
 OPENED_PACKAGES = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 
@@ -117,7 +119,8 @@ class Neo4jServer:
             folders = {"NEO4J_HOME": str(self.home), "NEO4J_CONF": str(conf)}
             subprocess.run(admin, env=os.environ | folders, stdout=subprocess.DEVNULL, check=True)
         options = [f"--home-dir={self.home}", f"--config-dir={conf}", "--console-mode"]
-        server = self._command("org.neo4j.server.CommunityEntryPoint", *options)
+        main_class = "CommunityEntryPoint" if self.version.startswith("5.") else "Neo4jCommunity"
+        server = self._command(f"org.neo4j.server.{main_class}", *options)
         with (self.home / "console.log").open("w") as log:
             self._process = subprocess.Popen(server, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

@@ -1,13 +1,18 @@
 """The store's queries and migrations, read from the `.cypher` files."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
+
+from neo4j import ManagedTransaction, Record, Session
 
 from graphmem.stores.cypher_files import CYPHER_FOLDER
 
 _NAME = re.compile(r"^// name: (\w+)$", re.MULTILINE)
 _COMMENT = re.compile(r"^//.*\n", re.MULTILINE)
 _INCLUDE = re.compile(r"<<(\w+)>>")
+_PARAMETER = re.compile(r"\$(\w+)")
 
 
 @cache
@@ -31,6 +36,21 @@ def query(name: str, *, descending: bool = False, found: str = "") -> str:
         return query(found if match[1] == "found" else match[1])
 
     return _INCLUDE.sub(include, sources()[name])
+
+
+@cache
+def as_sent(text: str) -> tuple[str, frozenset[str]]:
+    """The query with its parameters as keys of one map, and their names.
+
+    Neo4j plans a query anew for each mix of its parameters' types and sizes, but does not look into a map.
+    The language is named because a database's default may be a later one.
+    """
+    return "CYPHER 5 " + _PARAMETER.sub(r"$given.\1", text), frozenset(_PARAMETER.findall(text))
+
+
+def run(runner: ManagedTransaction | Session, text: str, parameters: Mapping[str, Any]) -> list[Record]:
+    sent, names = as_sent(text)
+    return list(runner.run(sent, given={name: parameters[name] for name in names}))
 
 
 def migrations() -> list[list[str]]:

@@ -12,12 +12,14 @@ from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverE
 
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.text import one_line
+from graphmem.stores.neo4j.queries import run
 
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 4
 _RETRY_SECONDS = 15
 _CONNECTIONS = 1_000
+_ALL_ROWS = -1
 
 # Without a handler, Python would print the driver's note on each retry to stderr.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -59,15 +61,24 @@ class Server:
             self.close()
             raise
 
-    def _session(self) -> neo4j.Session:
+    def _session(self, access: str = neo4j.WRITE_ACCESS) -> neo4j.Session:
         # Shared bookmarks make each read see this process's earlier writes, on a cluster too.
         return self.driver.session(
-            database=self.database, bookmark_manager=self.driver.execute_query_bookmark_manager
+            database=self.database,
+            bookmark_manager=self.driver.execute_query_bookmark_manager,
+            default_access_mode=access,
+            fetch_size=_ALL_ROWS,
         )
 
     def read(self, text: str, parameters: dict[str, Any]) -> list[neo4j.Record]:
-        with self.errors(), self._session() as session:
-            return session.execute_read(lambda transaction: list(transaction.run(text, parameters)))
+        """One round trip. A managed transaction takes three, so it is kept for the retries."""
+        with self.errors(), self._session(neo4j.READ_ACCESS) as session:
+            try:
+                return run(session, text, parameters)
+            except (DriverError, Neo4jError) as error:
+                if not error.is_retryable():
+                    raise
+            return session.execute_read(run, text, parameters)
 
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
         with self.errors(), self._session() as session:
@@ -78,7 +89,7 @@ class Server:
 
         def work(transaction: neo4j.ManagedTransaction) -> None:
             try:
-                transaction.run(statement).consume()
+                run(transaction, statement, {})
             except ClientError as error:
                 if (error.code or "").endswith("AlreadyExists"):
                     raise _AlreadyDoneError from error

@@ -7,7 +7,7 @@ from neo4j import ManagedTransaction, Record
 
 from graphmem.model.events import EventFilter
 from graphmem.model.states import StateFilter
-from graphmem.stores.neo4j.queries import query
+from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.reader import event_parameters
 from graphmem.stores.neo4j.server import Server
 from graphmem.stores.properties import filter_parameters
@@ -32,7 +32,9 @@ class Neo4jVectors:
         return self._server.read(query(name), parameters | {"namespace": self._namespace})
 
     def _write(self, name: str, /, **parameters: Any) -> list[Record]:
-        return self._server.write(lambda it: [*it.run(query(name), parameters, namespace=self._namespace)])
+        return self._server.write(
+            lambda it: run(it, query(name), parameters | {"namespace": self._namespace})
+        )
 
     def _head(self) -> Mapping[str, Any]:
         return next((row["head"] for row in self._read("head")), {})
@@ -49,6 +51,7 @@ class Neo4jVectors:
             self._server.define(query("create_vector_index").replace("DIMENSIONS", f"{dimensions:d}"))
             self._read("await_vector_index", index=_index(dimensions))
         parameters = {
+            "namespace": self._namespace,
             "coverage": {"embedder": model, "dimensions": dimensions, "embedded": seq},
             "label": f"Vector{dimensions}",
             "vectors": [[key, vector.tolist()] for key, vector in embedded.vectors.items()],
@@ -57,10 +60,10 @@ class Neo4jVectors:
         }
 
         def work(transaction: ManagedTransaction) -> bool:
-            [(head,)] = transaction.run(query("lock"), namespace=self._namespace)
+            [(head,)] = run(transaction, query("lock"), parameters)
             if _coverage_from(head) != before:
                 return False
-            transaction.run(query("put_vectors"), parameters, namespace=self._namespace).consume()
+            run(transaction, query("put_vectors"), parameters)
             return True
 
         return self._server.write(work)
