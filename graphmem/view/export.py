@@ -17,7 +17,8 @@ from graphmem.view.page import build
 
 MOST_NODES = 5_000
 MOST_BYTES = 25 * 10**6
-MOST_MOMENTS = 200
+_MOST_MOMENTS = 200
+_MOST_STATES_REPLAYED = 100_000
 _MOST_EDGES = 10**6
 _BUDGETS = (250, 500, 1_000, 2_000, 4_000, 8_000)
 _CONTEXTS = 10
@@ -55,7 +56,8 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
             "namespace": view.namespace,
             "scope": scope.title,
             "first": min(seqs),
-            "last": max(seqs),
+            # One step past the end stands for all that came later.
+            "last": min(max(seqs) + 1, view.seq()),
             "focus": scope.focus or (states[-1].id if states else scope.events[-1].id),
             "timeless": moments is None,
         },
@@ -120,10 +122,11 @@ def _described(lens: Lens, listed: Sequence[Node], inside: set[str]) -> list[Dat
 def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
     """The steps at which a state in the file can have changed, or None if they are too many to replay."""
     view = lenses.at().view
+    most = min(_MOST_MOMENTS, _MOST_STATES_REPLAYED // (view.count_states(StateFilter()) + 1))
     oldest = view.states(scope.states, 1)
     first = min(node.seq for node in [*scope.events[:1], *oldest])
-    deltas = view.reader.events(EventFilter(kinds=["state_delta"], first=first, last=last), MOST_MOMENTS + 1)
-    if len(deltas) > MOST_MOMENTS:
+    deltas = view.reader.events(EventFilter(kinds=["state_delta"], first=first, last=last), most + 1)
+    if len(deltas) > most:
         return None
     moments = {delta.seq for delta in deltas}
     cited = {
@@ -137,7 +140,7 @@ def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
     }
     touches = view.reader.touching(sorted(watched), last) if watched else {}
     moments |= {event.seq for events in touches.values() for event in events if event.seq >= first}
-    return sorted(moments) if len(moments) <= MOST_MOMENTS else None
+    return sorted(moments) if len(moments) <= most else None
 
 
 def _pasts(lenses: Lenses, scope: _Scope, moments: list[int], inside: set[str]) -> list[Data]:

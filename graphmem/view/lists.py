@@ -6,7 +6,7 @@ from itertools import groupby
 from graphmem.evidence.audit import audit
 from graphmem.log.selection import Filters, Selection, names
 from graphmem.model.events import EventFilter
-from graphmem.model.ids import seq_of
+from graphmem.model.ids import entity_id, label_of, seq_of
 from graphmem.model.states import STATUSES, StateFilter
 from graphmem.view.cards import cards, session_card
 from graphmem.view.lens import PAGE, Count, Data, Lens, page
@@ -86,13 +86,18 @@ def search(
     tool: str | None = None,
     offset: Count = 0,
 ) -> Data:
-    """Best first."""
+    """Best first, after the node or the entity whose very name was given."""
     hits = lens.memory.search(q, offset + _HITS + 1, session=session, kind=kind, tool=tool)
     shown = {hit.id: hit for hit in hits[offset : offset + _HITS]}
     items = cards(lens.view, lens.view.nodes(shown).values())
     for item in items:
         hit = shown[item["id"]]
         item |= {"snippet": hit.snippet, "span": None if hit.kind == "state" else [hit.start, hit.end]}
+    if not offset:
+        named = lens.view.nodes(
+            id for id in (q, entity_id(q)) if id not in shown and label_of(id) != "Request"
+        )
+        items = cards(lens.view, named.values()) + items
     return page(items, next=_after(offset, _HITS, len(hits)), notices=hits.notices)
 
 

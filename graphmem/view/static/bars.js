@@ -51,7 +51,8 @@ function slide() {
 function label() {
   present.disabled = slider.value === slider.max;
   bottom.classList.toggle("earlier", !present.disabled);
-  put(step, "As of step ", h("b", null, number(Number(slider.value))), ` of ${number(Number(slider.max))}`);
+  const at = h("b", null, number(Number(slider.value)));
+  put(step, !present.disabled ? ["As of step ", at] : exported ? "As exported" : ["Now, at step ", at]);
 }
 
 export const bottom = h("footer.time", { hidden: true }, step, slider, present);

@@ -64,7 +64,7 @@ function heading(node, tab) {
     ),
     h("h1", null, node.kind.startsWith("tool_") ? [node.title, " ", h("span.data", null, node.summary)] : node.summary || typeOf(node)),
     particulars(node),
-    !entity && h("nav.tabs", null, Object.entries(TABS).map(([name, label]) => h("a", { ...to({ tab: name }), "data-tab": name, "aria-current": name === tab && "page" }, label))),
+    !entity && h("nav.tabs", null, Object.entries(TABS).map(([name, label]) => h("a", { ...to({ id: node.id, tab: name }), "data-tab": name, "aria-current": name === tab && "page" }, label))),
   ];
 }
 
@@ -73,7 +73,7 @@ function particulars(node) {
   return h(
     ".particulars",
     null,
-    node.cause && h("p.notice.warn", null, `Stale: ${node.cause.text}. `, node.cause.path.map((id, place) => [place > 0 && " → ", link(id)]), node.cause.by && [" · see ", link(node.cause.by)]),
+    node.cause && h("p.notice.warn", null, `Stale: ${node.cause.text}. `, node.cause.path.map((id, place) => [place > 0 && " → ", link(id)]), node.cause.by && [" · ", h("a", to({ ...select(node.cause.by), tab: node.cause.reason === "thing_changed" ? null : "history" }), "See the change")]),
     node.superseded_by && h("p.notice", null, "Superseded by ", link(node.superseded_by), "."),
     node.findings?.map((finding) => h(finding.by ? "p.notice.warn" : "p.notice.bad", null, findingText(finding, link))),
     node.outside > 0 && h("p.notice", null, `${counted(node.outside, "edge")} from here to what this file does not hold.`),

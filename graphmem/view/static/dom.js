@@ -44,7 +44,10 @@ export function region(element) {
       element.setAttribute("aria-busy", "true");
       const content = await Promise.resolve().then(make).catch(failure);
       if (turn !== shown) return;
+      const focused = element.contains(document.activeElement) && document.activeElement.textContent;
       put(element, content).removeAttribute("aria-busy");
+      // A control that was drawn again keeps the keyboard's place.
+      [...element.querySelectorAll("a, button")].find((each) => each.textContent === focused)?.focus({ preventScroll: true });
       then?.();
     },
   };

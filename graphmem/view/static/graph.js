@@ -6,8 +6,8 @@ import { go, route, select, to } from "./route.js";
 
 const spanOf = (edge) => (edge.start == null ? undefined : `${edge.start}-${edge.end}`);
 
-/** The changes that open what an edge points to. */
-export const follow = (edge) => ({ raw: edge.target, span: spanOf(edge) });
+/** The changes that open what an edge points to. They name the root, so that the link is whole. */
+const follow = (walk, edge) => ({ id: walk.root.id, raw: edge.target, span: spanOf(edge) });
 
 /** Gives the element, and what to call once it is in the document, where its boxes can be measured. */
 export function graph(walk) {
@@ -35,7 +35,7 @@ export function graph(walk) {
   function card(node) {
     const body = h(
       "a",
-      { ...to({ raw: node.id, span: null }), title: node.summary, ondblclick: () => go(select(node.id)) },
+      { ...to({ id: walk.root.id, raw: node.id, span: null }), title: node.summary, ondblclick: () => go(select(node.id)) },
       h(".line", null, iconOf(node), h("span.aside.words", null, typeOf(node), isEvent(node) && ` ${node.id}`), badges(node)),
       h("b.words", null, isEvent(node) ? node.title : node.id),
       h(".summary", null, node.summary || "(empty)"),
@@ -46,7 +46,7 @@ export function graph(walk) {
   function draw() {
     const { nodes, edges } = walk.visible();
     const boxes = new Map(nodes.map((node) => [node.id, { element: card(node) }]));
-    const lines = edges.map((edge) => ({ edge, from: boxes.get(walk.near(edge)), to: boxes.get(walk.far(edge)), label: { element: label(edge) } }));
+    const lines = edges.map((edge) => ({ edge, from: boxes.get(walk.near(edge)), to: boxes.get(walk.far(edge)), label: { element: label(walk, edge) } }));
     // Each node is followed by its own edges, so that Tab goes as the eye does.
     const all = [...boxes.values()].flatMap((box) => [box, ...lines.filter((line) => line.from === box).map((line) => line.label)]);
     put(canvas, all.map((box) => box.element));
@@ -54,16 +54,21 @@ export function graph(walk) {
     const size = layOut([...boxes.values()], lines);
     for (const box of all) Object.assign(box.element.style, { left: `${Math.round(box.x)}px`, top: `${Math.round(box.y - box.height / 2)}px` });
     Object.assign(canvas.style, { width: `${size.width}px`, height: `${size.height}px` });
-    canvas.prepend(svg("svg", { ...size, class: "curves" }, lines.map((line) => curve(line, walk.direction))));
+    canvas.prepend(svg("svg", { ...size, class: "curves" }, lines.map((line) => curve(walk, line))));
     mark(element);
   }
 
-  return { element, draw };
+  function begin() {
+    draw();
+    (canvas.querySelector(".edge.chosen") ?? canvas.querySelector(".root")).scrollIntoView({ block: "center", inline: "nearest" });
+  }
+
+  return { element, draw: begin };
 }
 
-function label(edge) {
+function label(walk, edge) {
   const verb = [edge.verb, edge.argument].filter(Boolean).join(" ");
-  const attributes = { ...to(follow(edge)), ...pointing(edge), title: `${edge.source} ${verb} ${edge.target}${edge.quote ? `: ${edge.quote}` : ""}` };
+  const attributes = { ...to(follow(walk, edge)), ...pointing(edge), title: `${edge.source} ${verb} ${edge.target}${edge.quote ? `: ${edge.quote}` : ""}` };
   return h("a.edge", attributes, h("span", null, verb), edge.quote && h("q", null, edge.quote));
 }
 
@@ -75,7 +80,7 @@ function port(box, neighbours, neighbour) {
   return box.y + (place - (neighbours.length - 1) / 2) * Math.min(9, (box.height - 16) / neighbours.length);
 }
 
-function curve({ edge, from, via, to: end }, direction) {
+function curve(walk, { edge, from, via, to: end }) {
   const first = { x: from.x + from.width, y: port(from, from.after, via[0]) };
   const last = { x: end.x, y: port(end, end.before, via.at(-1)) };
   let at = first;
@@ -85,8 +90,8 @@ function curve({ edge, from, via, to: end }, direction) {
     d += `C${middle},${at.y} ${middle},${y} ${left},${y}H${right}`;
     at = { x: right, y };
   }
-  const head = direction === "out" ? `M${last.x},${last.y}l-6,-3.2v6.4Z` : `M${first.x},${first.y}l6,-3.2v6.4Z`;
-  return svg("g", { ...pointing(edge), onclick: () => go(follow(edge)) }, svg("path", { d, class: "reach" }), svg("path", { d }), svg("path", { d: head, class: "head" }));
+  const head = walk.direction === "out" ? `M${last.x},${last.y}l-6,-3.2v6.4Z` : `M${first.x},${first.y}l6,-3.2v6.4Z`;
+  return svg("g", { ...pointing(edge), onclick: () => go(follow(walk, edge)) }, svg("path", { d, class: "reach" }), svg("path", { d }), svg("path", { d: head, class: "head" }));
 }
 
 /** Show which node and which edge the pane below is about. */

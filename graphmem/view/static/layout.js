@@ -1,7 +1,7 @@
 // A layered drawing of an acyclic graph, from left to right, after Sugiyama.
 // An edge's label is a box in a layer of its own, so that labels never cover each other or a node.
 
-const GAP = { x: 20, y: 10 };
+const GAP = { x: 18, y: 10 };
 const SWEEPS = 12;
 
 /**
@@ -58,7 +58,7 @@ const renumber = (layer) => layer.forEach((box, place) => (box.place = place));
 const crossed = (upper, lower, side) =>
   upper[side].reduce((sum, one) => sum + lower[side].filter((other) => other.place < one.place).length, 0);
 
-export const crossings = (layers) =>
+const crossings = (layers) =>
   layers.flatMap((layer) => layer.flatMap((upper, place) => layer.slice(place + 1).map((lower) => crossed(upper, lower, "after")))).reduce((a, b) => a + b, 0);
 
 /** Sort each layer by where its neighbours lie, back and forth, and keep the order with fewest crossings. */

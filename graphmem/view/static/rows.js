@@ -52,7 +52,7 @@ export function nodeRow(node, changes) {
       iconOf(node),
       h("b.words", null, state ? node.id : node.title || node.kind, node.relation && h("span.aside", null, ` ${node.relation}`)),
       badges(node),
-      h("span.aside", null, state ? node.title : node.id),
+      h("span.aside", null, state ? node.title : node.kind === "entity" ? "timeline" : node.id),
     ),
     h(".under.text", null, node.snippet ? highlighted(node.snippet, node.match) : node.summary),
     node.cause && h(".under.why", null, node.cause.text),
