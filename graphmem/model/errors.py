@@ -20,6 +20,10 @@ class StoreError(GraphmemError):
     """The store cannot be reached, read or written."""
 
 
+class UnwritableError(StoreError):
+    """The disk is full or read-only. The store can still be read."""
+
+
 class QueryError(GraphmemError):
     """A query or a piece of code was refused, failed, or was stopped at a limit."""
 

@@ -1,5 +1,6 @@
 """Connections to the SQLite file, shared between threads."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -8,12 +9,21 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from graphmem.model.errors import NotFoundError, StoreError
+from graphmem.model.errors import NotFoundError, StoreError, UnwritableError
 from graphmem.stores.blobs import make_private
 from graphmem.stores.embedded.schema import migrate
+from graphmem.stores.forks import ForkGuard
 
 FILE_NAME = "memory.sqlite"
 _LOCK_WAIT_SECONDS = 120
+_UNWRITABLE = (
+    "SQLITE_FULL",
+    "SQLITE_READONLY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_IOERR_WRITE",
+    "SQLITE_IOERR_SHMOPEN",
+    "SQLITE_IOERR_SHMSIZE",
+)
 
 
 class Database:
@@ -24,7 +34,8 @@ class Database:
         self._closed = False
         # SQLite makes waiting writers poll. Threads of one process can queue instead.
         self._writing = threading.Lock()
-        with self._errors():
+        self._guard = ForkGuard(os.path.realpath(folder), str(folder), self._disconnect)
+        with self._guard, self._errors():
             if not self._path.exists():
                 if not create:
                     raise NotFoundError(f"there is no store at {folder}; write to it first, or name another")
@@ -47,37 +58,61 @@ class Database:
                 connection.execute("PRAGMA journal_mode = WAL")
             draft.replace(self._path)
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self, options: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            f"{self._path.as_uri()}?mode=rw",
+            f"{self._path.as_uri()}?{options}",
             uri=True,
             timeout=_LOCK_WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA cache_size = -32000")
+        try:
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA cache_size = -32000")
+        except sqlite3.Error:
+            connection.close()
+            raise
         return connection
 
+    def _connect_without_writing(self) -> sqlite3.Connection:
+        """Even to read, SQLite makes files beside the database, unless it is told that it cannot."""
+        frozen = not os.access(self.folder, os.W_OK) and not Path(f"{self._path}-wal").exists()
+        return self._connect("immutable=1" if frozen else "mode=ro&readonly_shm=1")
+
     @contextmanager
-    def connection(self) -> Iterator[sqlite3.Connection]:
+    def connection(self, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
         if self._closed:
             raise StoreError(f"the memory at {self.folder} is closed; open it again")
-        with self._errors():
+        with self._guard, self._errors():
+            reusable = True
             try:
                 connection = self._idle.pop()
             except IndexError:
-                connection = self._connect()
+                try:
+                    connection = self._connect("mode=rw")
+                except sqlite3.Error as error:
+                    if writing or not _name_of(error).startswith(_UNWRITABLE):
+                        raise
+                    connection, reusable = self._connect_without_writing(), False
             try:
                 yield connection
+            except sqlite3.Error as error:
+                # A connection that found a file read-only never looks again.
+                if _name_of(error).startswith("SQLITE_READONLY"):
+                    reusable = False
+                    self._disconnect()
+                raise
             finally:
-                self._idle.append(connection)
+                if reusable:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
                 if self._closed:
                     self.close()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._writing, self.connection() as connection:
+        with self._guard, self._writing, self.connection(writing=True) as connection:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield connection
@@ -88,10 +123,23 @@ class Database:
             yield
         except (sqlite3.Error, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+            if _name_of(error).startswith(_UNWRITABLE):
+                raise UnwritableError(
+                    f"cannot write to the store at {self.folder}: {cause}; "
+                    "check that its disk has room and that you may write there, then try again"
+                ) from error
             raise StoreError(f"cannot use the store at {self.folder}: {cause}") from error
 
     def close(self) -> None:
         self._closed = True
+        if not self._guard.inherited:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
         idle, self._idle = self._idle, []
         for connection in idle:
             connection.close()
+
+
+def _name_of(error: Exception) -> str:
+    return getattr(error, "sqlite_errorname", "")

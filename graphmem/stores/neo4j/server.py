@@ -3,8 +3,10 @@
 import logging
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import neo4j
@@ -12,6 +14,7 @@ from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverE
 
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.text import one_line
+from graphmem.stores.forks import ForkGuard
 from graphmem.stores.neo4j.queries import run
 
 T = TypeVar("T")
@@ -40,8 +43,10 @@ class Server:
         self.uri = uri
         self.database = database or os.environ.get("NEO4J_DATABASE") or None
         self._closed = False
+        self._connecting = threading.Lock()
         try:
-            self.driver = neo4j.GraphDatabase.driver(
+            self._connect = partial(
+                neo4j.GraphDatabase.driver,
                 uri,
                 auth=auth,
                 telemetry_disabled=True,
@@ -51,8 +56,10 @@ class Server:
                 max_connection_pool_size=_CONNECTIONS,
                 max_transaction_retry_time=_RETRY_SECONDS,
             )
+            self._driver: neo4j.Driver | None = self._connect()
         except (ConfigurationError, ValueError) as error:
             raise InputError(f"{uri} is not a Neo4j URI: {error}") from None
+        self._guard = ForkGuard(self, uri, self._disconnect)
         try:
             # A managed transaction would keep retrying. A mistake in the address should show at once.
             with self.errors(), self._session() as session:
@@ -60,6 +67,13 @@ class Server:
         except StoreError:
             self.close()
             raise
+
+    @property
+    def driver(self) -> neo4j.Driver:
+        """For use inside `errors`. After a fork it is a new one."""
+        with self._connecting:
+            self._driver = self._driver or self._connect()
+            return self._driver
 
     def _session(self, access: str = neo4j.WRITE_ACCESS) -> neo4j.Session:
         # Shared bookmarks make each read see this process's earlier writes, on a cluster too.
@@ -103,7 +117,8 @@ class Server:
         if self._closed:
             raise StoreError(f"the memory at {self.uri} is closed; open it again")
         try:
-            yield
+            with self._guard:
+                yield
         except AuthError:
             raise StoreError(
                 f"Neo4j at {self.uri} refused the credentials; check NEO4J_USERNAME and NEO4J_PASSWORD"
@@ -120,4 +135,10 @@ class Server:
 
     def close(self) -> None:
         self._closed = True
-        self.driver.close()
+        if not self._guard.inherited:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            driver.close()
