@@ -23,6 +23,8 @@ class StoreError(GraphmemError):
 class UnwritableError(StoreError):
     """The disk is full or read-only. The store can still be read."""
 
+    ADVICE = "check that the disk has room and that you may write there, then try again"
+
 
 class QueryError(GraphmemError):
     """A query or a piece of code was refused, failed, or was stopped at a limit."""

@@ -62,6 +62,8 @@ def _projection(database: Database, namespace: str) -> Iterator[Engine]:
                 try:
                     engine = _open(connection, namespace, folder, reuse=False)
                 except EngineError as error:
+                    # What it had built may be what fills the disk.
+                    shutil.rmtree(folder, ignore_errors=True)
                     raise StoreError(
                         f"cannot build the graph for Cypher in {folder}: {error}; "
                         "the log is unharmed, so check the free disk space and try again"

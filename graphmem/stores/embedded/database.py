@@ -125,8 +125,7 @@ class Database:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else error
             if _name_of(error).startswith(_UNWRITABLE):
                 raise UnwritableError(
-                    f"cannot write to the store at {self.folder}: {cause}; "
-                    "check that its disk has room and that you may write there, then try again"
+                    f"cannot write to the store at {self.folder}: {cause}; {UnwritableError.ADVICE}"
                 ) from error
             raise StoreError(f"cannot use the store at {self.folder}: {cause}") from error
 
