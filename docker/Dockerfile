@@ -1,7 +1,7 @@
 # docker build -f docker/Dockerfile -t graphmem .
 FROM python:3.12-slim
 
-RUN --mount=target=/src pip install --no-cache-dir /src \
+RUN --mount=target=/src pip install --no-cache-dir '/src[s3]' \
     && useradd --uid 1000 --create-home graphmem \
     && install -d -o graphmem /data /data/blobs
 

@@ -38,10 +38,10 @@ class S3Blobs:
 
     def create(self) -> None:
         """Leave the object by which later clients know that they have found the right bucket."""
-        client = self._connect(_TRANSFER / 8)
+        quick, client = self._connect(_CONTACT), self._connect(_TRANSFER)
         with self._errors("start a store"):
             # Some servers would make a misspelt bucket on the first write.
-            next(iter(self._connect(_CONTACT).list(chunk_size=1)), None)
+            next(iter(quick.list(chunk_size=1)), None)
             client.put("README", b"The large payloads of a graphmem store. Its database points to them.\n")
 
     def put(self, namespace: str, digest: str, packed: bytes) -> None:

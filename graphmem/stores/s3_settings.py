@@ -9,7 +9,9 @@ from graphmem.model.errors import InputError, StoreError
 _LOCATION = re.compile(
     r"s3://(?P<bucket>[a-zA-Z0-9][\w.-]*)(?P<prefix>(?:/(?!\.\.?(?:/|$))[\w.=-]+)*)/?", re.ASCII
 )
-_ENDPOINT = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[\w.-]+)*", re.ASCII)
+_ENDPOINT = re.compile(
+    r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::(?P<port>\d{1,5}))?(?:/[\w.-]+)*", re.ASCII
+)
 _KEYS = {
     "access_key_id": "AWS_ACCESS_KEY_ID",
     "secret_access_key": "AWS_SECRET_ACCESS_KEY",
@@ -38,7 +40,8 @@ class Bucket(NamedTuple):
 def own_endpoint() -> str | None:
     """The server that this client names, or None for Amazon's."""
     given = _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT").rstrip("/")
-    if given and not _ENDPOINT.fullmatch(given):
+    found = _ENDPOINT.fullmatch(given)
+    if given and (not found or int(found["port"] or 0) > 65_535):
         raise InputError("AWS_ENDPOINT_URL must look like https://host:port, with no user or password in it")
     return given or None
 
