@@ -8,9 +8,16 @@ from typing import IO, Any, Self
 from graphmem.formats.export import export
 from graphmem.formats.importing import ImportReport, import_file
 from graphmem.formats.intake import take_in
+from graphmem.log.selection import Time
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
 from graphmem.log.writer import Inbox, Log
+from graphmem.maintenance.forgetting import ForgetReport, forget
+from graphmem.maintenance.migrating import MigrateReport, migrate
+from graphmem.maintenance.rebuilding import rebuild
+from graphmem.maintenance.scope import Wanted
+from graphmem.maintenance.verifying import VerifyReport, verify
+from graphmem.model.errors import InputError
 from graphmem.model.settings import Settings, ToolRule
 from graphmem.model.text import check_name
 from graphmem.reading import MemoryView
@@ -183,3 +190,34 @@ class Memory(MemoryView):
     def export(self, path: StrPath | IO[bytes], *, progress: Callable[[int, int], None] | None = None) -> int:
         """Write the log as JSON Lines, and give the number of events. Importing it gives the same graph."""
         return export(self._view, path, progress=progress)
+
+    def verify(self, *, progress: Callable[[int, int], None] | None = None) -> VerifyReport:
+        """Check every payload against its hash, and the graph against a replay of the log."""
+        return verify(self._log, progress)
+
+    def rebuild(self, *, progress: Callable[[int, int], None] | None = None) -> int:
+        """Derive the graph again, with today's settings for old events too. Gives the number of events."""
+        return rebuild(self._log, progress)
+
+    def migrate(
+        self, target: "Memory", *, progress: Callable[[int, int], None] | None = None
+    ) -> MigrateReport:
+        """Copy the log into another memory, which is empty or an earlier copy. A second call resumes."""
+        if not isinstance(target, Memory):
+            raise InputError(f"the target must be a memory, not {type(target).__name__}; use Memory.open")
+        return migrate(self._log, target._log, progress)
+
+    def forget(
+        self,
+        *ids: str,
+        session: str | None = None,
+        before: Time | None = None,
+        everything: bool = False,
+        dry_run: bool = False,
+    ) -> ForgetReport:
+        """Erase events, and all that holds their text, for good. What rested on them goes stale.
+
+        Name events, requests or states by their `ids`; or a `session`, all that happened `before` a time, or
+        both; or `everything` in the namespace but its settings. A `dry_run` only reports.
+        """
+        return forget(self._log, Wanted.of(ids, session, before, everything=everything), dry_run=dry_run)

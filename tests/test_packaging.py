@@ -16,7 +16,7 @@ LAYERS = [
     {"stores"},
     {"log"},
     {"formats", "evidence", "search", "context"},
-    {"compaction"},
+    {"compaction", "maintenance"},
     {"memory", "reading", "session", "threaded"},
     {"__init__", "agent"},
     {"cli", "view", "integrations", "__main__"},

@@ -14,6 +14,7 @@ from graphmem.cli import (
     embedding,
     evidence,
     lookup,
+    maintaining,
     prompting,
     relationships,
     serve,
@@ -43,6 +44,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "See what a model sees": prompting.COMMANDS,
     "Run a model": chat.COMMANDS,
     "Plug into an agent": coding.COMMANDS + serve.COMMANDS,
+    "Look after it": maintaining.COMMANDS,
 }
 
 

@@ -19,6 +19,7 @@ from graphmem.log.writer import Log
 from graphmem.model.events import Draft, Event, EventFilter
 from graphmem.model.redaction import Redactor
 from graphmem.model.text import encode, fingerprint
+from graphmem.model.tombstones import MARK, mark_of
 from graphmem.stores.blobs import digest_of
 
 _SAID = ("message", "reasoning", "tool_call", "tool_result")
@@ -67,6 +68,7 @@ class Recorder:
         self._in_order: dict[_Content, list[int]] = defaultdict(list)
         self._inserted: dict[_Content, list[int]] = defaultdict(list)
         self._forgotten: dict[str, int] = {}
+        self._marked: dict[str, list[int]] = defaultdict(list)
         self.seqs: list[int] = []
         self.asked: list[int] = []
         """The events that are the user's own words, or instructions."""
@@ -124,6 +126,10 @@ class Recorder:
             yield from self._inserted.get(each, ())
             seqs = self._in_order.get(each, [])
             yield from seqs[(at := bisect_right(seqs, place.seq)) : at + 1]
+        if self._marked:
+            # A forgotten event that was logged by other means has a key that says nothing of its text.
+            for payload in (item.payload, self._redactor.payload(item.payload)):
+                yield from self._marked.get(mark_of(self._session, item.kind, item.role, payload), ())
         for seq in handles_in(item):
             logged = self._logged.get(seq)
             if logged and logged.kind in (item.kind, "message") and logged.call_id in (item.call_id, ""):
@@ -151,6 +157,7 @@ class Recorder:
         insort(self.seqs, event.seq)
         if event.forgotten and content is None:
             self._forgotten[event.key] = event.seq
+            self._marked[str(event.fields.get(MARK))].append(event.seq)
             return
         content = content or (event.kind, _who(event), event.sha256, call_id)
         insort((self._inserted if inserted else self._in_order)[content], event.seq)

@@ -9,7 +9,7 @@ from typing import IO, Any
 from graphmem.formats.batches import BATCH_EVENTS, Progress
 from graphmem.formats.records import NAME, VERSION, record_of
 from graphmem.log.view import View
-from graphmem.model.errors import InputError
+from graphmem.model.errors import InputError, StoreError
 from graphmem.model.events import EventFilter
 
 
@@ -41,12 +41,21 @@ def _replace(view: View, target: Path, progress: Progress | None) -> int:
 
 
 def _write(view: View, file: IO[bytes], progress: Progress | None) -> int:
-    total = view.seq()
+    head = view.reader.head()
+    total, written = head.seq, 0
     file.write(_line({"format": NAME, "version": VERSION}))
-    for event, data in view.raw_payloads(view.events(EventFilter(last=total))):
-        file.write(_line(record_of(event, data)))
-        if progress and (event.seq % BATCH_EVENTS == 0 or event.seq == total):
-            progress(event.seq, total)
+    try:
+        for event, data in view.raw_payloads(view.events(EventFilter(last=total))):
+            file.write(_line(record_of(event, data)))
+            written += 1
+            if progress and (event.seq % BATCH_EVENTS == 0 or event.seq == total):
+                progress(event.seq, total)
+    finally:
+        # Appends leave the events before them alone, but a forget does not.
+        if view.reader.head().epoch != head.epoch:
+            raise view.disturbed("exported")
+    if written != total:
+        raise StoreError(f"the log lacks {total - written:,} of its events; `graphmem verify` names them")
     file.write(_line({"end": True, "events": total}))
     file.flush()
     return total

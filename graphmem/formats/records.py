@@ -61,6 +61,13 @@ def record_of(event: Event, data: bytes) -> dict[str, Any]:
     return record | {"bytes" if event.binary else "text_base64": base64.b64encode(data).decode()}
 
 
+def draft_from(event: Event, payload: Payload, rules: str | None) -> Draft:
+    """The draft that `draft_of` would make of the event's record."""
+    return Draft(
+        payload=payload, rules=rules, **{name: getattr(event, name) for name in _Record.model_fields}
+    )
+
+
 def draft_of(record: dict[str, Any]) -> Draft:
     rest = dict(record)
     payload = "" if rest.get("forgotten") else _take_payload(rest)

@@ -9,6 +9,7 @@ from graphmem.formats.report import Tally
 from graphmem.formats.source import Source, expect
 from graphmem.log.entries import entry_of
 from graphmem.log.redacting import redacted_entry
+from graphmem.log.rules import is_retroactive
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, EventFilter
@@ -26,6 +27,8 @@ def recognise(source: Source) -> bool:
 class Replay:
     def __init__(self, view: View) -> None:
         self._view = view
+        self._rebuilt: Draft | None = None
+        """The export's last retroactive setting."""
 
     def check(self, source: Source, tally: Tally) -> int:
         """Refuse an export that is damaged, or of another log. Give its number of events."""
@@ -36,6 +39,7 @@ class Replay:
             entry = entry_of(draft)
             _check_references(draft, calls)
             _check_payload(draft)
+            self._rebuilt = draft if is_retroactive(draft) else self._rebuilt
             if (event := next(logged, None)) is None:
                 if redacted_entry(entry, redactor) is not entry:
                     raise InputError(
@@ -51,11 +55,17 @@ class Replay:
                 )
             if draft.forgotten and not event.forgotten:
                 tally.notice(source.name, f"{event.id} is forgotten in the export, but not in this namespace")
+        if keys.repeat():
+            raise InputError("two of its events have the same key; export again")
+        if self._rebuilt and 0 < self._view.seq() < (self._rebuilt.seq or 0):
+            tally.notice(source.name, "it was rebuilt after this namespace's last event, so rebuild this too")
         tally.report.unanswered_calls += calls.count(_WAITING)
         return len(calls) - 1
 
     def write(self, source: Source, batches: Batches) -> None:
         for draft in _drafts(source):
+            if self._rebuilt and (draft.seq or 0) < (self._rebuilt.seq or 0):
+                draft.rules = as_text(self._rebuilt.payload)
             batches.add(draft)
 
 

@@ -107,8 +107,11 @@ class Conversation:
         key = fingerprint(call_id, redactor.text(to_json(arguments))) if call_id else None
         return self.tools.call(tool, arguments, key=key)
 
-    def note(self, book: str, text: str, key: str | None = None) -> bool:
-        """Log an adapter's bookkeeping beside the session, out of every search. False if `key` is used."""
+    def note(self, book: str, text: str, key: str | None = None) -> tuple[int, bool]:
+        """Log an adapter's bookkeeping beside the session, out of every search.
+
+        Gives its `seq`, and whether it is new, which it is unless `key` was used.
+        """
         draft = Draft(
             session=self._book(book),
             kind="message",
@@ -120,8 +123,8 @@ class Conversation:
         )
         if key is not None:
             draft.key = fingerprint(draft.session, key)
-        [(_, is_new)] = self.session._log.append([draft])
-        return is_new
+        [(event, is_new)] = self.session._log.append([draft])
+        return event.seq, is_new
 
     def notes(self, book: str, after: int = 0) -> Iterator[tuple[int, str]]:
         """Each note with its `seq`, oldest first."""

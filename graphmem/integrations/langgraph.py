@@ -18,6 +18,7 @@ from graphmem.memory import Memory
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.text import to_json
+from graphmem.model.tombstones import SUPERSEDED
 from graphmem.search.signals import WEIGHTS
 
 with needs_extra("langgraph"):
@@ -162,12 +163,20 @@ class GraphmemStore(BaseStore):
         )
         for page in view.pages(where):
             for event in view.whole(page):
-                # A value that was forgotten must not give way to the one before it. Its call still names it.
-                call = self._memory.get(event.call) if event.forgotten and event.call else event
-                if call.tool == _TOOL:
-                    self._take(event, tuple(call.arguments["namespace"]), call.arguments["key"])
+                if event.tool == _TOOL and (named := self._naming(event)):
+                    self._take(event, tuple(named.arguments["namespace"]), named.arguments["key"])
             self._read_to = page[-1].seq
         self._read_to = head.seq
+
+    def _naming(self, put: Event) -> Event | None:
+        """An event that names a put's item. A forgotten value must not give way to the one before it."""
+        while put.forgotten:
+            if put.call and not (call := self._memory.get(put.call)).forgotten:
+                return call
+            if SUPERSEDED not in put.fields:
+                return None
+            put = self._memory.get(put.fields[SUPERSEDED])
+        return put
 
     def _take(self, event: Event, namespace: _Namespace, key: str) -> None:
         items = self._current.setdefault(namespace, {})

@@ -1,8 +1,9 @@
 """The items of an Agents SDK session, exactly as they were given, in a log that only grows.
 
 Events hold what an item says, but not its ids, its status or its encrypted reasoning. So each change is also
-a note: `add` has the items, with a pointer in place of each text that an event holds; `pop` and `clear` are
-tombstones.
+a note: `add` has the items, with a pointer in place of each text; `pop` and `clear` are tombstones. A text
+that no event holds exactly is in a note of its own. That one names the item's events, so it is forgotten with
+them, whereas `add` points by `seq`, and stays.
 """
 
 import json
@@ -51,12 +52,20 @@ class Items:
             self._catch_up()
             seqs = self._conversation.record([*self._ever, *map(flagged, copies)])[-len(copies) :]
             events = self._log.view().events_by_id(event_id(seq) for each in seqs for seq in each)
-            holders = {event.sha256: event.id for event in events.values() if not event.binary}
+            holders = {event.sha256: event.seq for event in events.values() if not event.binary}
             pointers, redactor = [], self._log.view().redactor()
-            for path, text in [*_texts(copies)]:
-                if holder := holders.get(digest_of(encode(redactor.text(text)))):
+            for at, own in enumerate(seqs):
+                rest = {}
+                for path, text in [*_texts(copies[at], at)]:
                     _put(copies, path, None)
-                    pointers.append([path, holder])
+                    if holder := holders.get(digest_of(encode(redactor.text(text)))):
+                        pointers.append([path, holder, None])
+                    else:
+                        rest[path] = text
+                if rest:
+                    note = json.dumps({"of": [*map(event_id, own)], "rest": [*rest.values()]})
+                    seq, _ = self._conversation.note(_BOOK, note)
+                    pointers += ([path, seq, place] for place, path in enumerate(rest))
             self._conversation.note(_BOOK, json.dumps({"add": copies, "texts": pointers}))
 
     def pop(self) -> Message | None:
@@ -65,7 +74,7 @@ class Items:
             while self._live:
                 name, item = next(reversed(self._live.items()))
                 # Of two processes that pop at once, only one logs this tombstone. The other takes the next.
-                is_ours = self._conversation.note(_BOOK, json.dumps({"pop": name}), key=name)
+                _, is_ours = self._conversation.note(_BOOK, json.dumps({"pop": name}), key=name)
                 del self._live[name]
                 if is_ours:
                     return deepcopy(item)
@@ -80,19 +89,20 @@ class Items:
             self._epoch, self._read_to, self._ever, self._live = epoch, 0, [], {}
         notes = [(seq, json.loads(text)) for seq, text in self._conversation.notes(_BOOK, self._read_to)]
         view = self._log.view()
-        events = view.events_by_id({id for _, note in notes for _, id in note.get("texts", ())}).values()
-        texts = {
-            event.id: as_text(text) for event, text in view.payloads(e for e in events if not e.forgotten)
-        }
+        pointed = {event_id(seq) for _, note in notes for _, seq, _ in note.get("texts", ())}
+        events = (event for event in view.events_by_id(pointed).values() if not event.forgotten)
+        texts = {event.seq: as_text(text) for event, text in view.payloads(events)}
         for seq, note in notes:
             if "add" in note:
-                for path, id in note["texts"]:
-                    _put(note["add"], path, texts.get(id, _FORGOTTEN))
+                for path, holder, place in note["texts"]:
+                    text = texts.get(holder, _FORGOTTEN)
+                    in_note = place is not None and holder in texts
+                    _put(note["add"], path, json.loads(text)["rest"][place] if in_note else text)
                 self._ever += map(flagged, note["add"])
                 self._live |= {f"{event_id(seq)}.{at}": item for at, item in enumerate(note["add"])}
             elif "pop" in note:
                 self._live.pop(note["pop"], None)
-            else:
+            elif "clear" in note:
                 self._live.clear()
             self._read_to = seq
 

@@ -36,7 +36,7 @@ class Batch:
             digests=list({entry.digest for entry in entries}),
         )
         self._changes = Changes(transaction.head())
-        self._settings = settings_from(self._changes.head.settings)
+        self._settings = settings_from(drafts[0].rules or self._changes.head.settings)
         self._sessions_before, self._requests, self._blobs = survey.sessions, survey.requests, survey.blobs
         self._sessions: dict[str, SessionInfo] = {}
         earlier = view.whole([*survey.events.values(), *view.events_by_id(references).values()])
@@ -74,7 +74,7 @@ class Batch:
             )
         # A clock can step back, but `as_of` needs the times in log order.
         now = draft.recorded_at or datetime.now(UTC)
-        recalled = draft.recalled or _is_recalled(entry)
+        recalled = draft.recalled or (not draft.forgotten and _is_recalled(entry))
         event = Event(
             id=event_id(seq),
             seq=seq,

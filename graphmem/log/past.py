@@ -7,16 +7,17 @@ from datetime import date, datetime
 from functools import cached_property
 
 from graphmem.log.deltas import load_deltas
+from graphmem.log.rules import Rules
 from graphmem.log.view import View
 from graphmem.model import isu, staleness
 from graphmem.model.errors import InputError
-from graphmem.model.events import SETTINGS_SESSION, EventFilter, Request, SessionInfo
+from graphmem.model.events import EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType, edges_of, mentions_of
 from graphmem.model.ids import event_id, label_of
 from graphmem.model.requests import advance
-from graphmem.model.settings import Settings, settings_from
+from graphmem.model.settings import Settings
 from graphmem.model.states import StateFilter, StateNode
-from graphmem.model.text import as_text, to_time
+from graphmem.model.text import to_time
 from graphmem.stores.protocol import Direction
 
 Moment = int | str | datetime | date
@@ -42,16 +43,11 @@ class PastView(View):
         self.last = seq_at(view, moment)
 
     def settings(self) -> Settings:
-        return self._settings_at(self.seq())
-
-    def _settings_at(self, seq: int) -> Settings:
-        return next((settings for since, settings in self._settings if since <= seq), Settings())
+        return self._rules.at(self.seq())
 
     @cached_property
-    def _settings(self) -> list[tuple[int, Settings]]:
-        """Newest first, each with the `seq` that logged it."""
-        logged = self.events(EventFilter(session=SETTINGS_SESSION, kinds=["setting"]), newest_first=True)
-        return [(event.seq, settings_from(as_text(payload))) for event, payload in self.payloads(logged)]
+    def _rules(self) -> Rules:
+        return Rules(self)
 
     @cached_property
     def _states(self) -> dict[str, StateNode]:
@@ -78,7 +74,7 @@ class PastView(View):
         edges = (
             edge
             for state in self._states.values()
-            for edge in edges_of(state) + mentions_of(state, self._settings_at(state.revised).entity_patterns)
+            for edge in edges_of(state) + mentions_of(state, self._rules.at(state.revised).entity_patterns)
         )
         return [edge for edge in edges if edge.target in self._states or label_of(edge.target) != "State"]
 

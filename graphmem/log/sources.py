@@ -21,8 +21,8 @@ from graphmem.model.spans import Wanted, entity_names, wanted
 from graphmem.model.text import Payload, as_text
 from graphmem.stores.protocol import Transaction
 
-_RECENT_EVENTS = 256
-_OLDER_CANDIDATES = 4
+RECENT_EVENTS = 256
+OLDER_CANDIDATES = 4
 _CACHED_CHARS = 16 * 2**20
 
 Window = deque[Seen]
@@ -42,7 +42,7 @@ class RecentEvents:
 
     def get(self, key: tuple[str, int, str]) -> Window:
         with self._lock:
-            return self._windows[key][0].copy() if key in self._windows else deque(maxlen=_RECENT_EVENTS)
+            return self._windows[key][0].copy() if key in self._windows else deque(maxlen=RECENT_EVENTS)
 
     def put(self, key: tuple[str, int, str], window: Window) -> None:
         size = sum(len(seen.text) + len(seen.asked) + len(seen.made) + 2_000 for seen in window)
@@ -103,7 +103,7 @@ class Linker:
             text = as_text(own_words(payload[:SOURCE_CHARS])) if event.is_content else ""
             for name in identifiers(text, patterns):
                 edges.append(Edge("MENTIONS", event.id, entity_id(name), event.seq))
-                if _may_be_a_source(event):
+                if may_be_a_source(event):
                     mentioned[name].append(seen)
         for session, waiting in open_values.items():
             edges += self._from_further_back(session, waiting) if waiting else []
@@ -119,7 +119,7 @@ class Linker:
             if not needed:
                 return
             where = EventFilter(session=session, first=have + 1)
-            missed = self._transaction.events(where, _RECENT_EVENTS, newest_first=True)
+            missed = self._transaction.events(where, RECENT_EVENTS, newest_first=True)
             window.extend(self._read(missed[::-1]))
         self._windows[session] = window
 
@@ -129,7 +129,7 @@ class Linker:
 
     def _from_further_back(self, session: str, waiting: Sequence[_Open]) -> list[Edge]:
         stored = self._transaction.mentions(
-            list({name for each in waiting for name in each.in_batch}), session, _OLDER_CANDIDATES
+            list({name for each in waiting for name in each.in_batch}), session, OLDER_CANDIDATES
         )
         read = {
             seen.event.id: seen
@@ -155,7 +155,7 @@ def _from_window(
     edges = [uses(call, *found) for found in quoted_sources(parts.excerpts, window)]
     still_open = []
     folder = folder_of(call.arguments, call.fields)
-    alone = call.isolated and len(window) < _RECENT_EVENTS
+    alone = call.isolated and len(window) < RECENT_EVENTS
     for argument, text, use in parts.values:
         value = wanted(text, folder)
         source = best_source(value, window)
@@ -174,8 +174,8 @@ def _nearest(call: Event, mentions: Sequence[Seen]) -> list[Seen]:
     session = call.session
     found = [s for s in mentions if s.event.session == session or not (call.isolated or s.event.isolated)]
     found.sort(key=lambda seen: (seen.event.session == session, seen.event.seq))
-    return found[-_OLDER_CANDIDATES:]
+    return found[-OLDER_CANDIDATES:]
 
 
-def _may_be_a_source(event: Event) -> bool:
+def may_be_a_source(event: Event) -> bool:
     return event.kind == "tool_result" or (event.kind == "message" and event.role != "assistant")

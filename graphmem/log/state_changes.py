@@ -50,6 +50,14 @@ def recheck(watchers: Sequence[StateNode], view: View) -> list[StateNode]:
     return [state for id, state in _settle(moved, evidence, before, {}, view).items() if state != before[id]]
 
 
+def resettle(changes: Changes, states: Sequence[StateNode], view: View) -> None:
+    """Settle these states, and all that rests on them, after something beneath them was forgotten."""
+    changed = {state.id: state for state in states}
+    evidence = view.evidence(state for state in states if not state.superseded_by)
+    changes.watches |= {id: staleness.watched(state, evidence.cited) for id, state in changed.items()}
+    changes.states += _settle(changed, evidence, _dependents([*changed], view), {}, view).values()
+
+
 def _dependents(ids: Sequence[str], view: View) -> dict[str, StateNode]:
     return {state.id: state for state in view.reader.dependents(ids)} if ids else {}
 

@@ -51,6 +51,13 @@ class View:
     def redactor(self) -> Redactor:
         return redactor_of(self.settings())
 
+    def disturbed(self, doing: str) -> StoreError:
+        """For long work that finds the epoch changed."""
+        return StoreError(
+            f"namespace {self.namespace!r} was changed by a forget or a rebuild while it was being {doing}; "
+            "run the same command again"
+        )
+
     def bound(self, where: EventFilter) -> EventFilter:
         """The filter, kept to the events in view."""
         if self.last is None or (where.last is not None and where.last <= self.last):

@@ -9,6 +9,7 @@ from graphmem.log.batch import Batch
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
 from graphmem.log.redacting import redacted_entry, tell_hooks
+from graphmem.log.rules import REBUILD_FIELD
 from graphmem.log.sources import Linker, RecentEvents
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
@@ -39,6 +40,10 @@ class Log:
         self.namespace = namespace
         self._recent = recent or RecentEvents()
         self._inbox = inbox
+
+    @property
+    def spool(self) -> Spool | None:
+        return self._inbox.spool if self._inbox else None
 
     def in_namespace(self, namespace: str) -> "Log":
         inbox = self._inbox and self._inbox._replace(spool=self._inbox.spool.in_namespace(namespace))
@@ -80,15 +85,17 @@ class Log:
 
         return self._write(work)
 
-    def configure(self, changes: Mapping[str, Any]) -> Settings:
+    def configure(self, changes: Mapping[str, Any], *, retroactive: bool = False) -> Settings:
         """Log the settings with these changes, unless they are already in force."""
 
         def work(write: _Write) -> Settings:
             before = write.view.settings()
             after = Settings(**(dict(before) | dict(changes)))
-            if after != before:
+            if after != before or retroactive:
                 payload = to_json(after.model_dump(exclude_defaults=True))
-                write.append([entry_of(Draft(session=SETTINGS_SESSION, kind="setting", payload=payload))])
+                draft = Draft(session=SETTINGS_SESSION, kind="setting", payload=payload)
+                draft.fields = {REBUILD_FIELD: True} if retroactive else {}
+                write.append([entry_of(draft)])
             return after
 
         settings = self._write(work)

@@ -47,6 +47,8 @@ class Draft:
     seq: int | None = None
     recorded_at: datetime | None = None
     forgotten: bool = False
+    rules: str | None = None
+    """The settings, as JSON, that a later rebuild applied to it."""
 
 
 @dataclass(slots=True, kw_only=True)

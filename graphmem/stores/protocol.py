@@ -170,7 +170,7 @@ class Transaction(Reader, Protocol):
     def apply(self, changes: Changes) -> None: ...
 
     def revise(self, changes: Changes) -> None:
-        """As `apply`, for events that are already stored. The head must have a new epoch.
+        """As `apply`, for events that are already stored. The caller raises the epoch when it is done.
 
         Each event takes the place of its former self, and of that one's touches and edges. An edge between
         two events belongs to the later. A payload that no event has any more goes, as do the edges to a

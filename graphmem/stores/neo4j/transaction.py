@@ -63,7 +63,10 @@ class Neo4jTransaction(Neo4jReader):
         mentions = _mentions(changes.edges)
         events = [self._event_row(event, mentions[event.id]) for event in changes.events]
         self._all(query("revise_events"), events=events, removed=changes.removed)
-        self.apply(replace(changes, events=[]))
+        rest = replace(changes, events=[])
+        self._put_events(rest, [edge for edge in changes.edges if label_of(edge.source) == "Event"])
+        self._head = changes.head
+        self.apply(rest)
 
     def _put_events(self, changes: Changes, edges: Sequence[Edge]) -> None:
         mentions = _mentions(edges)

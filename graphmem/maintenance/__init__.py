@@ -1,0 +1,1 @@
+"""Looking after a memory: verifying, rebuilding, moving and forgetting."""

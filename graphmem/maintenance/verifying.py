@@ -1,0 +1,166 @@
+"""Checking a namespace: its log against its hashes, and its graph against a replay of its log."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, Literal, NamedTuple
+
+from graphmem.formats.batches import BATCH_EVENTS, Progress
+from graphmem.log.view import View
+from graphmem.log.writer import Log
+from graphmem.maintenance.damage import UNREADABLE, readable_events, tried_payloads
+from graphmem.maintenance.replica import (
+    ALL,
+    edges_made_by,
+    locked_view,
+    replay,
+    scratch_log,
+    things_of,
+)
+from graphmem.model.errors import InputError
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.graph import EDGE_TYPES, Edge
+from graphmem.model.ids import event_id
+from graphmem.model.recall import own_words
+from graphmem.model.states import StateFilter
+from graphmem.model.terms import PASSAGE_LENGTH, passages
+from graphmem.stores.protocol import Transaction
+
+MOST_PROBLEMS = 100
+_SEARCHED_PER_PAGE = 4
+
+
+class Problem(NamedTuple):
+    part: Literal["store", "log", "graph"]
+    """`rebuild` repairs the graph. Damage to the log or to the store's files needs a backup."""
+    id: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.what}"
+
+
+@dataclass(frozen=True, slots=True)
+class VerifyReport:
+    """What `Memory.verify` found. It is true if all is well."""
+
+    events: int
+    problems: tuple[Problem, ...]
+    """The first hundred. The graph is checked only if the log is whole."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def verify(log: Log, progress: Progress | None) -> VerifyReport:
+    view = log.view()
+    head = view.reader.head()
+    tell = progress or (lambda _done, _total: None)
+    found = [*islice(log_problems(view, head.seq), MOST_PROBLEMS)]
+    if not found and head.seq:
+        found += _graph_problems(log, tell)
+    found += (Problem("store", "database", line) for line in log.store.check())
+    if found and view.reader.head().epoch != head.epoch:
+        raise view.disturbed("verified")
+    return VerifyReport(head.seq, tuple(found[:MOST_PROBLEMS]))
+
+
+def log_problems(view: View, total: int) -> Iterator[Problem]:
+    for first in range(1, total + 1, BATCH_EVENTS):
+        last = min(first + BATCH_EVENTS - 1, total)
+        events = [*readable_events(view, first, last)]
+        for seq in sorted({*range(first, last + 1)} - {event.seq for event in events}):
+            yield Problem("log", event_id(seq), "its row is missing, or cannot be read")
+        for event, payload in tried_payloads(view, events):
+            if isinstance(payload, Exception):
+                yield Problem("log", event.id, str(payload))
+
+
+def _graph_problems(log: Log, progress: Progress) -> list[Problem]:
+    view = log.view()
+    with scratch_log(log.namespace) as scratch:
+        try:
+            total = replay(view, scratch, lambda done, total: progress(done, 2 * total))
+        except InputError as error:
+            return [Problem("log", "replay", str(error))]
+        expected = scratch.view()
+
+        def of_events() -> Iterator[Problem]:
+            for page in expected.pages(EventFilter()):
+                yield from _compare_events(view, expected, page)
+                progress(total + page[-1].seq, 2 * total)
+
+        def of_the_rest(transaction: Transaction) -> list[Problem]:
+            """These change with every write, so writers wait for the moment that it takes."""
+            replay(actual := locked_view(log, transaction), scratch)
+            return _gathered(_compare_rest(actual, expected))
+
+        return _gathered(of_events()) + log.store.write(log.namespace, of_the_rest)
+
+
+def _gathered(problems: Iterator[Problem]) -> list[Problem]:
+    found: list[Problem] = []
+    try:
+        found.extend(islice(problems, MOST_PROBLEMS))
+    except UNREADABLE as error:
+        found.append(Problem("graph", "graph", f"a part of it cannot be read: {error}"))
+    return found
+
+
+def _compare_events(actual: View, expected: View, page: Sequence[Event]) -> Iterator[Problem]:
+    stored = actual.events_by_id(event.id for event in page)
+    yield from _compare_nodes(stored.values(), page)
+    yield from _compare_edges(edges_made_by(actual, page), edges_made_by(expected, page))
+    things, last = things_of(page), page[-1].seq
+    newest = actual.reader.newest(things, last)
+    for thing, event in expected.reader.newest(things, last).items():
+        if thing not in newest or newest[thing].id != event.id:
+            yield Problem("graph", event.id, "it is not known as the newest result of its kind")
+    searched = (event for event in page if event.is_content and event.size < 16 * PASSAGE_LENGTH)
+    for event, payload in expected.payloads(islice(searched, _SEARCHED_PER_PAGE)):
+        for passage in islice(passages(own_words(payload)), 1):
+            term = max(passage.terms.split(), key=len)
+            if not actual.reader.match_events([term], EventFilter(seqs=[event.seq]), 1).passages:
+                yield Problem("graph", event.id, "the keyword index does not find it")
+
+
+def _compare_rest(actual: View, expected: View) -> Iterator[Problem]:
+    if actual.reader.head()._replace(epoch=0) != expected.reader.head():
+        yield Problem("graph", actual.namespace, "its settings or its last time are not those of its log")
+    yield from _compare_nodes(actual.sessions(), expected.sessions())
+    yield from _compare_nodes(actual.requests(ALL), expected.requests(ALL))
+    states = expected.states(StateFilter())
+    yield from _compare_nodes(actual.states(StateFilter()), states)
+    ids = [state.id for state in states]
+    yield from _compare_edges(*(view.edges(ids, EDGE_TYPES, "out", ALL) for view in (actual, expected)))
+
+
+def _compare_nodes(actual: Iterable[Any], expected: Iterable[Any]) -> Iterator[Problem]:
+    stored = {node.id: node for node in actual}
+    for node in expected:
+        if (found := stored.pop(node.id, None)) is None:
+            yield Problem("graph", node.id, "it is missing")
+        elif found != node:
+            ours, theirs = _values(found), _values(node)
+            # Not a number is unequal even to itself.
+            if names := [name for name in theirs if repr(ours[name]) != repr(theirs[name])]:
+                yield Problem("graph", node.id, f"it differs from the log in {', '.join(names)}")
+    yield from (Problem("graph", id, "the log does not account for it") for id in stored)
+
+
+def _values(node: Any) -> Mapping[str, Any]:
+    return (
+        dict(node) if isinstance(node, Iterable) else {each: getattr(node, each) for each in node.__slots__}
+    )
+
+
+def _compare_edges(actual: Sequence[Edge], expected: Sequence[Edge]) -> Iterator[Problem]:
+    ours, theirs = set(actual), set(expected)
+    missing = ((edge, "is missing") for edge in expected if edge not in ours)
+    extra = ((edge, "does not follow from the log") for edge in actual if edge not in theirs)
+    for edge, what in chain(missing, extra):
+        yield Problem("graph", edge.source, f"its {edge.type} edge to {edge.target} {what}")

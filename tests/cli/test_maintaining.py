@@ -1,0 +1,32 @@
+import sqlite3
+from contextlib import closing
+
+from graphmem import Memory
+
+
+def test_verify_fails_until_rebuild_has_repaired(cli, embedded, tmp_path):
+    embedded.session("s").message("user", "hello")
+    assert "all is well" in cli("verify").stdout
+    with closing(sqlite3.connect(tmp_path / "embedded" / "memory.sqlite")) as connection, connection:
+        connection.execute("UPDATE requests SET intent = 'x'")
+    assert "graphmem rebuild" in cli("verify", code=1).stderr
+    assert cli.json("verify", code=1)["problems"][0]["id"] == "req1"
+    assert cli.json("rebuild") == {"events": 1}
+    cli("verify")
+
+
+def test_migrate_takes_one_namespace_or_all(cli, embedded, tmp_path):
+    for memory in (embedded, embedded.namespace("other")):
+        memory.session("s").message("user", "hello")
+    assert "copied 1 event" in cli("migrate", tmp_path / "new").stdout
+    assert [each["copied"] for each in cli.json("migrate", tmp_path / "new", "--all")] == [1, 0]
+    with Memory.open(tmp_path / "new", namespace="other") as copy:
+        assert copy.read("e1") == "hello"
+
+
+def test_forget_says_what_goes(cli, embedded):
+    embedded.session("s").tool("login", {"code": "1234"}, "welcome")
+    assert cli("forget", "e1", "--dry-run").stdout == "Would forget 2 events: e1, e2\n"
+    assert "say what to forget" in cli("forget", code=2).stderr
+    assert cli.json("forget", "--session", "s")["events"] == ["e1", "e2"]
+    assert cli("forget", "--everything").stdout == "No event is left to forget.\n"
