@@ -36,6 +36,8 @@ def main() -> None:
     payloads = (arguments.data / "claude-code-hooks" / "tool-events.jsonl").read_bytes().splitlines()
     calls = (each.replace(b"toolu_", b"toolu_%d" % lap) for lap in count() for each in payloads)
     with tempfile.TemporaryDirectory() as store:
+        with Memory.open(store) as memory:
+            memory.configure(redact=True)
         command = Wiring(store, "default").command("hook")
         pairs = [
             (seconds(BASELINE, payload), seconds(command, payload))
@@ -43,7 +45,7 @@ def main() -> None:
         ]
         with Memory.open(store) as memory:
             start = time.perf_counter()
-            events = memory.seq
+            events = memory.seq - 1
             intake = time.perf_counter() - start
     bare, hook = map(statistics.median, zip(*pairs, strict=True))
     print(

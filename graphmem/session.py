@@ -14,6 +14,7 @@ from graphmem.log.selection import Time
 from graphmem.log.writer import Log
 from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, Event, Kind
+from graphmem.model.sizes import check_payload
 from graphmem.model.states import DeltaResult
 from graphmem.model.text import fingerprint, to_json, to_payload, to_time
 from graphmem.search.hybrid import Searcher
@@ -149,7 +150,7 @@ class Session:
         What a search for `query` finds has the first claim on the index.
         """
         return context(
-            self._log.view(),
+            self._log.view(only_to_read=True),
             self.id,
             self._disclosures,
             budget=budget,
@@ -168,7 +169,7 @@ class Session:
         count_tokens: Callable[[str], int] | None = None,
     ) -> Disclosure:
         """Show one step more of a node than this request has seen so far, or the `level` and `page` given."""
-        view = self._log.view()
+        view = self._log.view(only_to_read=True)
         return disclose(
             view,
             self.id,
@@ -201,6 +202,7 @@ class Session:
     ) -> Draft:
         if not name:
             raise InputError("a call needs the name of its tool")
+        check_payload(arguments)
         payload = arguments if isinstance(arguments, str) else to_json({} if arguments is None else arguments)
         return self._draft("tool_call", payload, at, fields, key, role="assistant", tool=name)
 

@@ -134,7 +134,9 @@ def configure(file: IO[bytes] | None, redact: bool | None, as_json: bool) -> Non
     if file is None and redact is None:
         settings = open_memory().settings
     else:
-        changes = (_settings_in(file) if file else {}) | ({} if redact is None else {"redact": redact})
+        changes = _settings_in(file) if file else {}
+        if redact is not None:
+            changes["redact"] = redact
         settings = open_memory(create=True).configure(**changes)
     if as_json:
         show_json(settings)

@@ -14,6 +14,7 @@ from graphmem.context.tokens import Counter
 from graphmem.formats.messages import read_live
 from graphmem.formats.shape import Item
 from graphmem.model.errors import InputError
+from graphmem.model.sizes import check_payload
 from graphmem.model.text import as_text
 
 
@@ -142,6 +143,9 @@ def _call_of(result: Item, waiting: Sequence[tuple[int, Entry]]) -> int | None:
 
 def _read(message: Any, at: int) -> tuple[dict[str, Any], list[Item]]:
     try:
-        return read_live(message)
+        data, items = read_live(message)
+        for item in items:
+            check_payload(item.payload)
+        return data, items
     except InputError as error:
         raise InputError(f"message {at + 1}: {error}") from None

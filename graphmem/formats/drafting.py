@@ -69,19 +69,21 @@ class Drafter:
         labels = (item.role, item.name, item.tool, item.call_id, item.at and item.at.isoformat())
         content = fingerprint(item.kind, item.payload, *(str(label or "") for label in labels))
         link = fingerprint(self.chain, content)
-        if item.identity:
-            return fingerprint(self.session, item.identity), link
+        # A run without an id is found again only by an unbroken series of links.
         if self._key:
             return self._key(self.count, link), link
+        if item.identity:
+            return fingerprint(self.session, item.identity), link
         return fingerprint(self.session, *((item.id, content) if item.id else (link,))), link
 
     def _redacted(self, item: Item) -> Item:
         """A key that came from a secret would let guesses at it be checked, so only an old one is used."""
         if (payload := self._redactor.payload(item.payload)) == item.payload:
             return item
-        if self._was_logged and self._was_logged(*self._key_and_link(item)):
+        by_its_id = item.identity and item.call_id
+        if not by_its_id and self._was_logged and self._was_logged(*self._key_and_link(item)):
             return item
-        if not item.identity or item.call_id:
+        if by_its_id or not item.identity:
             return replace(item, payload=payload)
         self._repeats[words := fingerprint(item.kind, item.role or "", payload)] += 1
         return replace(item, payload=payload, identity=f"{words}:{self._repeats[words]}")

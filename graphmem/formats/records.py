@@ -4,7 +4,7 @@ import base64
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, Event, Kind
@@ -24,7 +24,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     seq: int
-    key: str
+    key: Annotated[str, StringConstraints(pattern="^[0-9a-f]{32}$")]
     session: str
     kind: Kind
     recorded_at: _Time

@@ -1,12 +1,14 @@
 """Importing graphmem's own export, which keeps ids, keys and times, and so rebuilds the same graph."""
 
-import json
+from collections import defaultdict
 from collections.abc import Iterator
+from struct import iter_unpack
 
 from graphmem.formats.batches import Batches
 from graphmem.formats.records import NAME, VERSION, draft_of
 from graphmem.formats.report import Tally
 from graphmem.formats.source import Source, expect
+from graphmem.log.deltas import cited_by
 from graphmem.log.entries import entry_of
 from graphmem.log.redacting import redacted_entry
 from graphmem.log.rules import is_retroactive
@@ -35,8 +37,14 @@ class Replay:
         logged = self._view.events(EventFilter())
         redactor = self._view.redactor()
         calls = bytearray([_NOT_A_CALL])
+        keys, isolated = _Keys(), dict[str, bool]()
         for draft in _drafts(source):
             entry = entry_of(draft)
+            keys.add(draft.key)
+            if draft.kind != "setting" and draft.isolated > isolated.setdefault(
+                draft.session, draft.isolated
+            ):
+                raise InputError(f"session {draft.session!r} becomes isolated after its first event")
             _check_references(draft, calls)
             _check_payload(draft)
             self._rebuilt = draft if is_retroactive(draft) else self._rebuilt
@@ -67,6 +75,19 @@ class Replay:
             if self._rebuilt and (draft.seq or 0) < (self._rebuilt.seq or 0):
                 draft.rules = as_text(self._rebuilt.payload)
             batches.add(draft)
+
+
+class _Keys:
+    """Packed, since a log may have millions."""
+
+    def __init__(self) -> None:
+        self._by_start: dict[str, bytearray] = defaultdict(bytearray)
+
+    def add(self, key: str) -> None:
+        self._by_start[key[:2]] += bytes.fromhex(key)
+
+    def repeat(self) -> bool:
+        return any(len({*iter_unpack("16s", keys)}) * 16 < len(keys) for keys in self._by_start.values())
 
 
 def _drafts(source: Source) -> Iterator[Draft]:
@@ -112,7 +133,6 @@ def _check_payload(draft: Draft) -> None:
     if draft.kind == "setting":
         settings_from(as_text(draft.payload))
     elif draft.kind == "state_delta" and not draft.forgotten:
-        try:
-            expect(json.loads(draft.payload), dict, "a delta")
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"a logged delta is malformed: {error}") from None
+        for id in cited_by(draft.payload):
+            if label_of(id) != "Event" or seq_of(id) >= (draft.seq or 0):
+                raise InputError(f"its delta cites {id!r}, which is not an earlier event")

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from graphmem.model import limits
 from graphmem.model.errors import InputError
@@ -17,6 +17,7 @@ RECORD_BYTES = 512 * 2**20
 """The limit on a line, and on a JSON document."""
 
 _HEAD_BYTES = 2**16
+_PIECE_BYTES = 2**20
 _SAMPLE_RECORDS = 20
 _BLANK = b"\xef\xbb\xbf \t\r\n"
 
@@ -108,15 +109,17 @@ class Source:
             raise InputError(f"{', '.join(place)}: {error}") from None
         except OSError as error:
             raise InputError(f"cannot read {self.name}: {error.strerror}") from None
+        except MemoryError:
+            raise InputError(f"there is not enough memory to read {self.name}; split it") from None
 
     def _raw_lines(self) -> Iterator[bytes]:
         self._line, self._within, left = 0, [], self.size
         with self.path.open("rb") as file:
-            while line := file.readline(min(left, RECORD_BYTES + 1)):
+            while line := file.readline(min(left, _PIECE_BYTES)):
                 self._line += 1
+                if len(line) >= min(_PIECE_BYTES, RECORD_BYTES):
+                    line = _long_line(file, line, left)
                 left -= len(line)
-                if len(line) > RECORD_BYTES:
-                    raise InputError(f"a line has at most {RECORD_BYTES // 2**20} MiB; split it")
                 yield line
         self._line = None
 
@@ -148,6 +151,20 @@ class Source:
             raise InputError(f"data is nested more than {limits.NESTING} levels deep") from None
         except ValueError as error:
             raise InputError(f"not usable JSON ({error})") from None
+
+
+def _long_line(file: IO[bytes], piece: bytes, left: int) -> bytes:
+    """The line that begins with `piece`. It is measured first, so one past the limit is never held."""
+    start, size = file.tell() - len(piece), len(piece)
+    while size <= RECORD_BYTES and piece and not piece.endswith(b"\n"):
+        size += len(piece := file.read(min(left - size, _PIECE_BYTES)))
+        if (end := piece.find(b"\n")) >= 0:
+            size -= len(piece) - end - 1
+            break
+    if size > RECORD_BYTES:
+        raise InputError(f"a line has at most {RECORD_BYTES // 2**20} MiB; split it")
+    file.seek(start)
+    return file.read(size)
 
 
 class _UnparsedError(InputError):

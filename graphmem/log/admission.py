@@ -12,6 +12,7 @@ from graphmem.model import isu, limits
 from graphmem.model.errors import InputError, NotFoundError, Refusal
 from graphmem.model.graph import STATE_RELATIONS
 from graphmem.model.ids import label_of
+from graphmem.model.sizes import least_size
 from graphmem.model.states import Delta, Quote, State, StateNode
 
 StateLike = State | Mapping[str, Any]
@@ -33,6 +34,8 @@ class Proposal:
                 raise InputError(f"{name} takes a list of {'ids' if name == 'remove' else 'states'}")
         if len(self.add) + len(self.update) + len(self.remove) > limits.DELTA_OPERATIONS:
             raise InputError(f"a delta has at most {limits.DELTA_OPERATIONS:,} operations; split it")
+        if least_size([*map(_given, (*self.add, *self.update))]) > limits.PAYLOAD_BYTES:
+            raise InputError(f"a delta has at most {limits.PAYLOAD_BYTES // 2**20} MiB; split it")
 
 
 def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, list[Refusal]]:

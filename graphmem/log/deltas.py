@@ -1,10 +1,12 @@
 """A delta as the payload of its event. A quote is logged as a span, so its text stays in one place."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from graphmem.log.view import View
+from graphmem.model import limits
 from graphmem.model.errors import InputError
 from graphmem.model.quotes import excerpt
 from graphmem.model.states import Delta, State
@@ -38,24 +40,48 @@ def describe_delta(delta: Delta) -> str:
     return one_line("; ".join(f"{verb} {', '.join(ids)}" for verb, ids in parts if ids))
 
 
+def cited_by(payload: Payload) -> list[str]:
+    """The events that a logged delta cites. One that `load_deltas` could not read is refused."""
+    with _as_malformed():
+        record = json.loads(payload)
+        cites = _cites([record])
+        for cite in cites:
+            del cite["quoted"]
+            if not (
+                type(cite["start"]) is type(cite["end"]) is int
+                and 0 <= cite["start"] <= cite["end"] <= limits.PAYLOAD_BYTES
+            ):
+                raise ValueError("a quote has no span")
+        delta = _delta(record)
+        if not isinstance(delta.remove, list | tuple) or not all(isinstance(id, str) for id in delta.remove):
+            raise ValueError("`remove` is not a list of ids")
+        return [quote.event for state in delta.written for quote in state.cites]
+
+
 def load_deltas(payloads: Iterable[Payload], view: View) -> list[Delta]:
     """Logged deltas, with the text of each quote read back from its event."""
-    try:
+    with _as_malformed():
         records = [json.loads(payload) for payload in payloads]
-        written = [
-            state for record in records for part in ("add", "update") for state in record.get(part, ())
-        ]
-        _read_quotes([cite for state in written for cite in state.get("cites", ())], view)
-        return [
-            Delta(
-                [State(**state) for state in record.get("add", ())],
-                [State(**state) for state in record.get("update", ())],
-                record.get("remove", ()),
-            )
-            for record in records
-        ]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        _read_quotes(_cites(records), view)
+        return [*map(_delta, records)]
+
+
+@contextmanager
+def _as_malformed() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"a logged delta is malformed: {error}") from None
+
+
+def _cites(records: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    written = (state for record in records for part in ("add", "update") for state in record.get(part, ()))
+    return [cite for state in written for cite in state.get("cites", ())]
+
+
+def _delta(record: dict[str, Any]) -> Delta:
+    add, update = ([State(**state) for state in record.get(part, ())] for part in ("add", "update"))
+    return Delta(add, update, record.get("remove", ()))
 
 
 def _read_quotes(cites: Sequence[dict[str, Any]], view: View) -> None:

@@ -9,6 +9,7 @@ from graphmem.log.view import parse_arguments
 from graphmem.model import limits
 from graphmem.model.errors import InputError
 from graphmem.model.events import KINDS, Draft
+from graphmem.model.sizes import check_payload, least_size
 from graphmem.model.text import check_name, check_nesting, encode, one_line, to_json
 from graphmem.stores.blobs import digest_of
 
@@ -41,13 +42,12 @@ def entry_of(draft: Draft) -> Entry:
     for what, label in (("role", draft.role), ("name", draft.name), ("tool", draft.tool)):
         if label is not None and not (isinstance(label, str) and len(label) <= limits.NAME_CHARS):
             raise InputError(f"{what} must be text of at most {limits.NAME_CHARS} characters")
-    if len(draft.payload) > limits.PAYLOAD_BYTES or len(data := encode(draft.payload)) > limits.PAYLOAD_BYTES:
-        raise InputError(f"a payload has at most {limits.PAYLOAD_BYTES // 2**20} MiB; log it in parts")
+    check_payload(draft.payload)
     arguments = None
     if draft.kind == "tool_call" and not draft.forgotten:
         arguments = parse_arguments(draft.payload)
         check_nesting(arguments, draft.payload if isinstance(draft.payload, str) else "")
-    return Entry(draft, data, _checked_fields(draft.fields), arguments)
+    return Entry(draft, encode(draft.payload), _checked_fields(draft.fields), arguments)
 
 
 def _checked_fields(fields: object) -> dict[str, Any]:
@@ -55,8 +55,7 @@ def _checked_fields(fields: object) -> dict[str, Any]:
         raise InputError(f"fields must be a dict, not {type(fields).__name__}")
     if not fields:
         return {}
-    text = to_json(fields)
-    if len(text) > limits.FIELDS_CHARS:
+    if least_size(fields) > limits.FIELDS_CHARS or len(text := to_json(fields)) > limits.FIELDS_CHARS:
         raise InputError(
             f"fields have at most {limits.FIELDS_CHARS // 2**20} MiB as JSON; log the rest as a payload"
         )

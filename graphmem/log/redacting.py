@@ -8,6 +8,7 @@ from typing import Any
 
 from graphmem.log.entries import Entry, entry_of
 from graphmem.log.spool import Spool
+from graphmem.model import limits
 from graphmem.model.errors import InputError
 from graphmem.model.quotes import resolve
 from graphmem.model.redaction import MARK, Redactor
@@ -41,10 +42,10 @@ def tell_hooks(spool: Spool, settings: Settings) -> None:
 
 
 def redacted_state(given: Mapping[str, Any], redactor: Redactor) -> dict[str, Any]:
-    return {
-        name: redactor.text(value) if name in _STATE_TEXT and isinstance(value, str) else value
-        for name, value in given.items()
-    }
+    """Text that is past its limit is left to be refused."""
+    texts = {name: text for name in _STATE_TEXT if isinstance(text := given.get(name), str)}
+    fitting = {name: redactor.text(text) for name, text in texts.items() if len(text) <= limits.CONTENT_CHARS}
+    return {**given, **fitting}
 
 
 def resolve_redacted(quote: Quote, payload: Payload, redactor: Redactor) -> Quote:
@@ -52,7 +53,7 @@ def resolve_redacted(quote: Quote, payload: Payload, redactor: Redactor) -> Quot
     try:
         return resolve(quote, payload)
     except InputError:
-        if not (redactor and quote.text):
+        if not (redactor and quote.text) or len(quote.text) > limits.QUOTE_CHARS:
             raise
         text = redactor.text(quote.text)
         has_marks = MARK in payload if isinstance(payload, str) else MARK.encode() in payload

@@ -60,6 +60,8 @@ def resolve(quote: Quote, payload: Payload) -> Quote:
             raise InputError(f"{start}:{end} is not a span of {quote.event}, whose length is {len(payload)}")
     elif not quote.text:
         raise InputError(f"the quote of {quote.event} is empty; leave its text out to cite the whole event")
+    elif len(quote.text) > limits.QUOTE_CHARS:
+        start, end = 0, len(quote.text)
     else:
         span = locate(quote.text, payload, quote.start or 0)
         if span is None or quote.start not in (None, span[0]) or quote.end not in (None, span[1]):

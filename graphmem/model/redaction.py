@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
-from graphmem.model.secret_rules import Span, find_secrets, has_a_cue
+from graphmem.model.secret_rules import CUES, Span, cues_in, find_secrets
 
 MARK = "[redacted]"
 
@@ -39,7 +39,7 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """JSON stays JSON, in its own layout, and each string in it comes out as it would alone."""
-        return self._text(text, 0)
+        return self._text(text, CUES, 0) if self else text
 
     def record(self, text: str) -> str:
         """An event's fields or a hook's input, as JSON. Its own ids are kept."""
@@ -49,26 +49,25 @@ class Redactor:
             return redacted
         return json.dumps(json.loads(redacted) | {name: before[name] for name in _IDS if name in before})
 
-    def _may_change(self, text: str) -> bool:
-        return self._on and (bool(self._own) or has_a_cue(text))
-
-    def _text(self, text: str, depth: int) -> str:
-        if not self._may_change(text):
+    def _text(self, text: str, cues: Sequence[str], depth: int) -> str:
+        if not (cues := cues_in(text, cues)) and not self._own:
             return text
-        return self._json(text, depth) if depth < _JSON_IN_JSON and _is_json(text) else self._plain(text)
+        if depth < _JSON_IN_JSON and _is_json(text):
+            return self._json(text, cues, depth)
+        return self._plain(text, cues)
 
-    def _json(self, text: str, depth: int) -> str:
+    def _json(self, text: str, cues: Sequence[str], depth: int) -> str:
         name, value_at = "", -1
 
         def scalar(match: re.Match[str]) -> str:
             nonlocal name, value_at
             literal, colon = match[1], match[2] or ""
-            before = json.loads(literal) if literal[0] == '"' else literal
-            after = self._text(before, depth + 1)
+            before = json.loads(literal) if "\\" in literal else literal.strip('"')
+            after = self._text(before, cues, depth + 1)
             if colon:
                 name, value_at = before, match.end()
             elif match.start() == value_at:
-                after = self._named(name, after)
+                after = self._named(name, after, cues)
             if after == before:
                 return match[0]
             escaped = literal.isascii() or "\\ud" in literal.lower()
@@ -76,25 +75,25 @@ class Redactor:
 
         return re.sub(_SCALAR, scalar, text)
 
-    def _named(self, name: str, value: str) -> str:
+    def _named(self, name: str, value: str, cues: Sequence[str]) -> str:
         """A value may be a secret only by its name, so the rules see the two side by side."""
-        if len(name) + len(value) > _NAMED_CHARS or not self._may_change(name):
+        if len(name) + len(value) > _NAMED_CHARS or not (self._own or cues_in(name, cues)):
             return value
         lead, shown = f'"{name}": "', value.translate(_NO_QUOTES) + '"'
-        named = {(start - len(lead), end - len(lead)) for start, end in self._spans(lead + shown)}
-        spans = ((max(start, 0), min(end, len(value))) for start, end in named - {*self._spans(shown)})
+        named = {(start - len(lead), end - len(lead)) for start, end in self._spans(lead + shown, cues)}
+        spans = ((max(start, 0), min(end, len(value))) for start, end in named - {*self._spans(shown, cues)})
         return _marked(value, [(start, end) for start, end in spans if start < end])
 
-    def _plain(self, text: str) -> str:
+    def _plain(self, text: str, cues: Sequence[str]) -> str:
         """A mark gives its neighbours new edges, and so may show another secret."""
         for _ in range(_ROUNDS):
-            before, text = text, _marked(text, self._spans(text))
+            before, text = text, _marked(text, self._spans(text, cues))
             if text == before:
                 break
         return text
 
-    def _spans(self, text: str) -> list[Span]:
-        found = chain(find_secrets(text), *(find(text) for find in self._own))
+    def _spans(self, text: str, cues: Sequence[str]) -> list[Span]:
+        found = chain(find_secrets(text, cues), *(find(text) for find in self._own))
         return [(start, end) for start, end in found if start < end]
 
 
@@ -108,7 +107,8 @@ def _marked(text: str, spans: list[Span]) -> str:
     if not spans:
         return text
     marks = (match.span() for match in re.finditer(re.escape(MARK), text))
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in sorted([*spans, *marks]):
         if start >= done:
             parts += text[done:start], MARK

@@ -5,7 +5,7 @@ is compiled. Each pattern either reads a bounded stretch or takes all that it re
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 Span = tuple[int, int]
@@ -43,6 +43,12 @@ _KEY = "(?i:" + "|".join(f"(?<={each})|(?<={each}[ _-])" for each in _KEY_OF) + 
 _NO_CURSOR = (
     "(?i:" + "".join(f"(?<!{each})(?<!{each}[_-])" for each in ("page", "next", "continuation")) + ")"
 )
+_VARIABLE = rf"""(?:{_QUOTE})?{_NO_STAND_IN}{_NO_CODE}([^\s"'`\\]{{3,}})"""
+_PASSWORD_RULE = (
+    rf"""{_PASSWORD}{_IS}{_QUOTE}{_NO_STAND_IN}([^\s"'`\\,)+][^\n"'`\\]{{2,200}}(?<![: ])){_QUOTE}"""
+    rf"|(?:PASSWORD|PASSWD|PASSPHRASE)={_VARIABLE}"
+    rf"|{_PASSWORD}(?:{_IS}|(?<=--password) | is:? )(?:{_QUOTE})?{_TYPED}"
+)
 
 _RULES = {
     **{cue: rf"{_WORD_START}({pattern})" for cue, pattern in _PREFIXED.items()},
@@ -57,33 +63,32 @@ _RULES = {
     "authorization": (
         rf"(?i:authorization){_IS}(?:{_QUOTE})?(?:(?i:basic|token) ([A-Za-z0-9+/=_-]{{12,}})|{_RANDOM})"
     ),
-    "pass": (
-        rf"""{_PASSWORD}{_IS}{_QUOTE}{_NO_STAND_IN}([^\s"'`\\,)+][^\n"'`\\]{{2,200}}(?<![: ])){_QUOTE}"""
-        rf"""|(?:PASSWORD|PASSWD|PASSPHRASE|(?<=_)PASS)=(?:{_QUOTE})?{_NO_STAND_IN}{_NO_CODE}([^\s"'`\\]{{3,}})"""
-        rf"|{_PASSWORD}(?:{_IS}|(?<=--password) | is:? )(?:{_QUOTE})?{_TYPED}"
-    ),
+    **dict.fromkeys(("passw", "passphrase"), _PASSWORD_RULE),
+    "_pass=": rf"_PASS={_VARIABLE}",
     "secret": rf"(?i:secret){_IS}(?:{_QUOTE})?{_RANDOM}",
     "token": rf"{_NO_CURSOR}(?i:token)(?:{_IS}|(?<=--token) )(?:{_QUOTE})?{_RANDOM}",
     "key": rf"{_KEY}(?:{_IS}|(?<=--api-key) | is:? )(?:{_QUOTE})?{_RANDOM}",
 }
-_CUES = {cue.encode(): pattern for cue, pattern in _RULES.items()}
+# Some writers of JSON escape every slash, which would hide a cue.
+_SLASH = "\\/"
+CUES = (*_RULES, _SLASH)
 
 
-def find_secrets(text: str) -> Iterator[Span]:
-    # Unlike `str.lower`, this keeps every character in its place.
-    folded = text.encode("ascii", "replace").lower()
-    for cue in filter(folded.__contains__, _CUES):
-        pattern, at = _compiled(_CUES[cue]), 0
+def cues_in(text: str, among: Sequence[str] = CUES) -> list[str]:
+    """The cues to look for in the text, and in any string that it holds as JSON."""
+    found = [*filter(text.lower().__contains__, among)]
+    return [*CUES] if _SLASH in found else found
+
+
+def find_secrets(text: str, cues: Sequence[str] = CUES) -> Iterator[Span]:
+    # Unlike `str.lower` alone, this keeps every character in its place.
+    folded = text.encode("ascii", "replace").lower().decode()
+    for cue in filter(_RULES.__contains__, cues):
+        at = 0
         while (at := folded.find(cue, at)) >= 0:
-            if match := pattern.match(text, at):
+            if match := _compiled(_RULES[cue]).match(text, at):
                 yield match.span(match.lastindex or 0)
             at = match.end() if match else at + 1
-
-
-def has_a_cue(text: str) -> bool:
-    """If JSON text has none, nor has any string in it. Some writers escape every slash."""
-    folded = text.encode("ascii", "replace").lower()
-    return any(map(folded.__contains__, _CUES)) or b"\\/" in folded
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from graphmem.model.errors import InputError
 from graphmem.model.patterns import compile_pattern, find_spans
 from graphmem.model.redaction import Redactor
 from graphmem.model.states import Model
@@ -102,4 +103,7 @@ def redactor_of(settings: Settings) -> Redactor:
 
 @lru_cache(maxsize=64)
 def settings_from(text: str) -> Settings:
-    return Settings(**json.loads(text))
+    try:
+        return Settings(**json.loads(text))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"a logged setting is malformed: {error}") from None

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from graphmem.model import limits
 from graphmem.model.errors import InputError
+from graphmem.model.sizes import check_payload
 
 Payload = str | bytes
 
@@ -19,8 +20,11 @@ _FINGERPRINT = re.compile("[0-9a-f]{32}")
 _JSON = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=to_jsonable_python)
 
 
-def to_json(data: object) -> str:
-    """The one fixed form of JSON data: keys sorted, non-ASCII characters kept."""
+def to_json(data: object, *, checked: bool = False) -> str:
+    """The one fixed form of JSON data: keys sorted, non-ASCII characters kept.
+
+    Data that only wraps what was `checked` already may be nested a little past the limit.
+    """
     try:
         try:
             text = _JSON.encode(data)
@@ -31,7 +35,8 @@ def to_json(data: object) -> str:
         raise _too_deep() from None
     except (TypeError, ValueError) as error:
         raise InputError(f"not JSON data: {error}") from None
-    check_nesting(data, text)
+    if not checked:
+        check_nesting(data, text)
     return text
 
 
@@ -56,6 +61,7 @@ def to_payload(data: object) -> Payload:
     """Text and bytes stay as they are; anything else is JSON data."""
     if isinstance(data, str | bytes):
         return data
+    check_payload(data)
     return bytes(data) if isinstance(data, bytearray | memoryview) else to_json(data)
 
 

@@ -79,7 +79,7 @@ def bearing(result: Event, call: Event, settings: Settings) -> Bearing:
     # Codex names the process of a command that is still running, whose output is thus only a start.
     if rule.action or question is None or (script and "process" in result.fields):
         return Bearing(None, False, names(reads), names(changes))
-    return Bearing(fingerprint(world, to_json(question)), answers, names(reads), names(changes))
+    return Bearing(fingerprint(world, to_json(question, checked=True)), answers, names(reads), names(changes))
 
 
 def _question(rule: ToolRule, call: Event, reads: Sequence[_Named]) -> list[Any]:

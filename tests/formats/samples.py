@@ -71,7 +71,8 @@ def samples(text):
         ],
     }
     game = (
-        f"{'=' * 80}\nAction 0 | Level 1 | Attempt 1 | INITIAL STATE | Score: 0\n\n[INITIAL BOARD STATE]\nab\n\n\n"
+        f"{'=' * 80}\nAction 0 | Level 1 | Attempt 1 | INITIAL STATE | Score: 0\n\n"
+        "[INITIAL BOARD STATE]\nab\n\n\n"
         f"{'=' * 80}\nAction 1 | Level 1 | Attempt 2 | Plan Step 1/1 | Score: 3\n\n\n[PLAN]\n{text}\n\n"
         'Tool Call: ACTION6({"x": 1})\n[POST-ACTION BOARD STATE]\nbb\n\n'
     )

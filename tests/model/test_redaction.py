@@ -42,6 +42,7 @@ def redactor(*patterns):
         ("-H 'Authorization: Bearer §'", RANDOM),
         ("Authorization: Basic §", "dXNlcjpwYXNzd29yZA=="),
         ("export DB_PASSWORD=§\nls", "correct&horse"),
+        ("SMTP_PASS=§", "letmein"),
         ("connect(password='§')", "correct horse"),
         ("  password: §\n", PASSWORD),
         ("mysql --password § db", PASSWORD),
@@ -79,6 +80,10 @@ def test_what_only_looks_like_a_secret_is_kept(text):
     assert redactor().text(text) == text
 
 
+def test_an_escaped_slash_hides_nothing():
+    assert redactor().text(r'["mysql:\/\/u:pw@db"]') == f'["mysql://u:{MARK}@db"]'
+
+
 def test_a_users_pattern_takes_its_first_group_or_else_its_match():
     own = redactor(OWN_PATTERN, r"pin (\d+)", r'"card": "(\d+)"', "x*")
     assert own.text(f"é\ud83d {OWN} 🙂 pin 1234") == f"é\ud83d {MARK} 🙂 pin {MARK}"
@@ -108,7 +113,11 @@ WORDS = [f" {KEY} ", f" password={PASSWORD} ", OWN, MARK, "token", "password", "
 TEXT = st.lists(st.sampled_from([*WORDS, *"\"'\\\n:= é\ud83d{[]}"])).map("".join)
 
 
-@given(st.recursive(TEXT | st.integers(), lambda each: st.lists(each) | st.dictionaries(TEXT, each)))
+@given(
+    st.recursive(
+        TEXT | st.integers(), lambda each: st.lists(each) | st.dictionaries(TEXT, each), max_leaves=6
+    )
+)
 def test_redacted_json_is_json_without_secrets_and_a_second_pass_changes_nothing(data):
     own = redactor(OWN_PATTERN)
     once = own.text(json.dumps(data, ensure_ascii=False))

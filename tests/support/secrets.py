@@ -1,4 +1,4 @@
-"""Made-up secrets, put together here so that no scanner takes the source for a leak, and a search for them."""
+"""Made-up secrets, written in parts so that no scanner takes them for a leak, and a search for them."""
 
 import zstandard
 

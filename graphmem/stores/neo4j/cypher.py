@@ -19,6 +19,8 @@ Row = dict[str, Any]
 
 # The server looks for expired transactions every two seconds.
 _GRACE_SECONDS = 3
+# The driver holds all the rows that it has asked for, even once the result is refused as too large.
+_ROWS_AT_ONCE = 100
 _STORE_FAULTS = ("Neo.ClientError.Security.", "Neo.ClientError.Database.")
 _ENDS = """
     UNWIND $ids AS id MATCH (source)-[edge]->(target) WHERE elementId(edge) = id
@@ -69,6 +71,7 @@ def _read(
         default_access_mode=READ_ACCESS,
         bookmark_manager=driver.execute_query_bookmark_manager,
         notifications_min_severity="OFF",
+        fetch_size=_ROWS_AT_ONCE,
     ) as session:
         transaction = session.begin_transaction(timeout=timeout)
         try:
