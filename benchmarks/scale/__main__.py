@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.scale import bulk, disk, growth, peers, write
+from benchmarks.scale import bulk, disk, grep, growth, peers, write
 from benchmarks.scale.bench import Bench, Store
 from benchmarks.scale.figures import Measure, print_table
 from benchmarks.scale.measuring import apart
@@ -20,6 +20,7 @@ PARTS: dict[str, dict[Store, Measure]] = {
     "write": {"embedded": write.measure},
     "import": {"embedded": bulk.measure},
     "growth": {"embedded": growth.measure, "neo4j": growth.measure},
+    "grep": {"embedded": grep.measure, "neo4j": grep.measure},
     "disk": {"embedded": disk.measure},
     "peers": {"embedded": peers.measure},
 }
