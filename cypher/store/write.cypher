@@ -1,9 +1,17 @@
-// Writing. A transaction runs `lock` first, and holds the namespace's node until it commits.
+// Writing. A transaction takes the lock first, and holds the namespace's node until it commits.
 
-// name: lock
+// name: take_lock
 MERGE (n:Namespace {owner: $namespace})
 SET n.locked = true REMOVE n.locked
+
+// name: lock
+<<take_lock>>
 RETURN properties(n) AS head
+
+// name: lock_and_survey
+<<take_lock>>
+WITH n
+<<survey>>, properties(n) AS head
 
 // name: survey
 RETURN
@@ -84,6 +92,12 @@ CALL () {
   MATCH (call:Event {namespace: $namespace, id: s.parent}) USING INDEX call:Event(namespace, id)
   MERGE (s)-[:STARTED_BY {seq: s.seq}]->(call)
 }
+RETURN COLLECT {
+  UNWIND $touches AS row
+  WITH DISTINCT row[0] AS thing
+  WHERE NOT EXISTS { MATCH (w:Watch {owner: $namespace, thing: thing}) USING INDEX w:Watch(owner, thing) }
+  RETURN thing
+} AS unwatched
 
 // name: drop_state_edges
 // A state that is rewritten or removed loses the edges that it declared, and any entity that only it mentioned.

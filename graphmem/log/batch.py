@@ -11,7 +11,7 @@ from graphmem.log.state_changes import add_delta, recheck
 from graphmem.log.view import View
 from graphmem.model import recall
 from graphmem.model.errors import InputError
-from graphmem.model.events import Event, SessionInfo, happened_after
+from graphmem.model.events import Draft, Event, SessionInfo, happened_after
 from graphmem.model.graph import Edge
 from graphmem.model.ids import event_id
 from graphmem.model.requests import advance
@@ -20,7 +20,20 @@ from graphmem.model.terms import passages
 from graphmem.model.text import Payload, as_text, is_fingerprint, one_line
 from graphmem.model.tool_rules import bearing
 from graphmem.stores.blobs import INLINE_BYTES, pack
-from graphmem.stores.protocol import Changes, Transaction
+from graphmem.stores.protocol import Changes, Inquiry, Transaction
+
+
+def inquiry_for(entries: Sequence[Entry]) -> Inquiry:
+    drafts = [entry.draft for entry in entries]
+    return Inquiry(
+        sessions=list({each for draft in drafts for each in (draft.session, draft.starts) if each}),
+        keys=list({draft.key for draft in drafts} | set(filter(is_fingerprint, _references(drafts)))),
+        digests=list({entry.digest for entry in entries}),
+    )
+
+
+def _references(drafts: Sequence[Draft]) -> set[str]:
+    return {each for draft in drafts for each in (draft.call, draft.parent) if each}
 
 
 class Batch:
@@ -29,17 +42,12 @@ class Batch:
     def __init__(self, transaction: Transaction, view: View, entries: Sequence[Entry]) -> None:
         self._transaction, self._view, self._entries = transaction, view, entries
         drafts = [entry.draft for entry in entries]
-        references = {each for draft in drafts for each in (draft.call, draft.parent) if each}
-        survey = transaction.survey(
-            sessions=list({each for draft in drafts for each in (draft.session, draft.starts) if each}),
-            keys=list({draft.key for draft in drafts} | set(filter(is_fingerprint, references))),
-            digests=list({entry.digest for entry in entries}),
-        )
+        survey = transaction.survey(*inquiry_for(entries))
         self._changes = Changes(transaction.head())
         self._settings = settings_from(drafts[0].rules or self._changes.head.settings)
         self._sessions_before, self._requests, self._blobs = survey.sessions, survey.requests, survey.blobs
         self._sessions: dict[str, SessionInfo] = {}
-        earlier = view.whole([*survey.events.values(), *view.events_by_id(references).values()])
+        earlier = view.whole([*survey.events.values(), *view.events_by_id(_references(drafts)).values()])
         self._known = {name: event for event in earlier for name in (event.id, event.key)}
         self._new: list[tuple[Event, Payload]] = []
         self._answers: list[Event] = []

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from graphmem.log.admission import Proposal, admit
-from graphmem.log.batch import Batch
+from graphmem.log.batch import Batch, inquiry_for
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
 from graphmem.log.redacting import redacted_entry, tell_hooks
@@ -18,7 +18,7 @@ from graphmem.model.events import SETTINGS_SESSION, Draft, Event
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, DeltaResult
 from graphmem.model.text import to_json
-from graphmem.stores.protocol import Store, Transaction
+from graphmem.stores.protocol import Inquiry, Store, Transaction
 
 T = TypeVar("T")
 
@@ -62,7 +62,7 @@ class Log:
     def append(self, drafts: Sequence[Draft]) -> list[tuple[Event, bool]]:
         """Log all the drafts or none. Gives each one's event, and whether it is new."""
         entries = [entry_of(draft) for draft in drafts]
-        return self._write(lambda write: write.append(entries)) if entries else []
+        return self._write(lambda write: write.append(entries), inquiry_for(entries)) if entries else []
 
     def update(self, draft: Draft, proposal: Proposal, *, partial: bool) -> DeltaResult:
         """Log a delta as `draft`'s payload: all of it or nothing, or with `partial` its valid part."""
@@ -103,13 +103,13 @@ class Log:
             tell_hooks(self._inbox.spool, settings)
         return settings
 
-    def _write(self, work: Callable[["_Write"], T]) -> T:
+    def _write(self, work: Callable[["_Write"], T], likely: Inquiry | None = None) -> T:
         def attempt(transaction: Transaction) -> tuple[T, Linker]:
             write = _Write(transaction, View(transaction, self.store.blobs, self.namespace), self._recent)
             return work(write), write.linker
 
         self.catch_up()
-        result, linker = self.store.write(self.namespace, attempt)
+        result, linker = self.store.write(self.namespace, attempt, likely)
         linker.commit()
         return result
 

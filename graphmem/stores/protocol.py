@@ -30,6 +30,14 @@ class Head(NamedTuple):
     """Rises when anything but an append changes the namespace, so that caches know to start again."""
 
 
+class Inquiry(NamedTuple):
+    """The arguments of a survey."""
+
+    sessions: Sequence[str]
+    keys: Sequence[str]
+    digests: Sequence[str]
+
+
 class Survey(NamedTuple):
     """What a write needs to know before it begins, gathered in one visit to the store."""
 
@@ -198,8 +206,11 @@ class Store(Protocol):
         so a cache must also start again when `Head.epoch` changes.
         """
 
-    def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
-        """Run `work` under the namespace's lock, and commit durably. It may be run more than once."""
+    def write(self, namespace: str, work: Callable[[Transaction], T], likely: Inquiry | None = None) -> T:
+        """Run `work` under the namespace's lock, and commit durably. It may be run more than once.
+
+        `likely` is the survey that it will probably begin with, which a server can answer as it locks.
+        """
 
     def scrub(self, namespace: str, *, keywords: bool = False) -> None:
         """Clear away what `revise` leaves: entities, vectors and terms of nothing, and old bytes in files.

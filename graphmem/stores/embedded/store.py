@@ -12,7 +12,7 @@ from graphmem.stores.embedded.matrix import Matrix
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.embedded.transaction import EmbeddedTransaction
 from graphmem.stores.embedded.vectors import EmbeddedVectors
-from graphmem.stores.protocol import Reader, Transaction
+from graphmem.stores.protocol import Inquiry, Reader, Transaction
 from graphmem.stores.vectors import Vectors
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class EmbeddedStore:
 
         return check(self._database)
 
-    def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
+    def write(self, namespace: str, work: Callable[[Transaction], T], likely: Inquiry | None = None) -> T:
         with self._database.transaction() as connection:
             return work(EmbeddedTransaction(connection, namespace))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from neo4j import ManagedTransaction
+from neo4j import ManagedTransaction, Record
 
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
@@ -15,31 +15,32 @@ from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query
 from graphmem.stores.neo4j.reader import Neo4jReader, head_from
 from graphmem.stores.properties import escape, event_from
-from graphmem.stores.protocol import Changes, Head, Survey
+from graphmem.stores.protocol import Changes, Head, Inquiry, Survey
 
 
 class Neo4jTransaction(Neo4jReader):
-    def __init__(self, transaction: ManagedTransaction, namespace: str) -> None:
+    """Round trips are much of a write's cost, so a query also answers the question that comes next."""
+
+    def __init__(self, transaction: ManagedTransaction, namespace: str, likely: Inquiry | None) -> None:
         super().__init__(lambda text, parameters: list(transaction.run(text, parameters)), namespace)
-        self._head = head_from(self._all(query("lock"))[0]["head"])
+        opening = query("lock_and_survey" if likely else "lock")
+        [row] = self._all(opening, **likely._asdict() if likely else {})
+        self._head = head_from(row["head"])
+        self._likely, self._answer = likely, row
+        self._unwatched: set[str] = set()
 
     def head(self) -> Head:
         return self._head
 
     def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey:
-        [row] = self._all(query("survey"), sessions=[*sessions], keys=[*keys], digests=[*digests])
-        return Survey(
-            sessions={session["id"]: properties.session_from(session) for session, _ in row["sessions"]},
-            requests={
-                request["session"]: properties.request_from(request)
-                for _, request in row["sessions"]
-                if request
-            },
-            events={event["key"]: event_from(event) for event in row["events"]},
-            blobs=dict(row["blobs"]),
-        )
+        inquiry = Inquiry([*sessions], [*keys], [*digests])
+        if inquiry == self._likely:
+            return _survey_from(self._answer)
+        return _survey_from(self._all(query("survey"), **inquiry._asdict())[0])
 
     def watchers(self, things: Sequence[str]) -> list[StateNode]:
+        if self._unwatched.issuperset(things):
+            return []
         return [properties.state_from(row["state"]) for row in self._all(query("watchers"), things=[*things])]
 
     def mentions(
@@ -71,7 +72,7 @@ class Neo4jTransaction(Neo4jReader):
     def _put_events(self, changes: Changes, edges: Sequence[Edge]) -> None:
         mentions = _mentions(edges)
         head = changes.head
-        self._all(
+        [row] = self._all(
             query("put_events"),
             scope=self._scope,
             head=head._asdict()
@@ -90,6 +91,7 @@ class Neo4jTransaction(Neo4jReader):
             events=[self._event_row(event, mentions[event.id]) for event in changes.events],
             edges=[_edge_row(edge) for edge in edges if edge.type != "MENTIONS"],
         )
+        self._likely, self._unwatched = None, set(row["unwatched"])
 
     def _event_row(self, event: Event, mentions: list[str]) -> dict[str, Any]:
         present = {
@@ -103,6 +105,7 @@ class Neo4jTransaction(Neo4jReader):
         }
 
     def _put_states(self, changes: Changes, edges: Sequence[Edge]) -> None:
+        self._unwatched.clear()
         if outdated := [*changes.rewritten, *changes.removed]:
             self._all(query("drop_state_edges"), ids=outdated)
         self._all(
@@ -115,6 +118,16 @@ class Neo4jTransaction(Neo4jReader):
             texts=[*changes.rewritten.items()],
             edges=[*map(_edge_row, edges)],
         )
+
+
+def _survey_from(row: Record) -> Survey:
+    requests = (properties.request_from(request) for _, request in row["sessions"] if request)
+    return Survey(
+        sessions={session["id"]: properties.session_from(session) for session, _ in row["sessions"]},
+        requests={request.session: request for request in requests},
+        events={event["key"]: event_from(event) for event in row["events"]},
+        blobs=dict(row["blobs"]),
+    )
 
 
 def _mentions(edges: Sequence[Edge]) -> dict[str, list[str]]:
