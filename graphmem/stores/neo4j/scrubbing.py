@@ -5,7 +5,7 @@ from functools import partial
 
 from neo4j import ManagedTransaction
 
-from graphmem.stores.neo4j.queries import query
+from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.server import Server
 
 _AT_ONCE = 5_000
@@ -21,7 +21,7 @@ def scrub(server: Server, namespace: str, *, keywords: bool) -> None:
 
 
 def _page(transaction: ManagedTransaction, *, name: str, namespace: str, after: str) -> str | None:
-    transaction.run(query("raise_epoch"), namespace=namespace).consume()
-    found = transaction.run(query(name), namespace=namespace, after=after, limit=_AT_ONCE)
-    last: str | None = found.single(strict=True)["last"]
+    parameters = {"namespace": namespace, "after": after, "limit": _AT_ONCE}
+    run(transaction, query("raise_epoch"), parameters)
+    last: str | None = run(transaction, query(name), parameters)[0]["last"]
     return last

@@ -14,7 +14,7 @@ from graphmem.model.text import fingerprint
 from graphmem.stores.blobs import Blobs
 from graphmem.stores.neo4j import queries
 from graphmem.stores.neo4j.blob_places import Place, create_place, given_place, open_blobs
-from graphmem.stores.neo4j.queries import query
+from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.reader import Neo4jReader
 from graphmem.stores.neo4j.scrubbing import scrub
 from graphmem.stores.neo4j.server import Server
@@ -57,9 +57,7 @@ class Neo4jStore:
         for statement in (*(each for migration in pending for each in migration), query("await_indexes")):
             self._server.define(statement)
         values = {"id": id, "blobs": blobs, "version": len(migrations)}
-        return self._server.write(
-            lambda transaction: transaction.run(query("set_format"), values).single(strict=True)
-        )
+        return self._server.write(lambda transaction: run(transaction, query("set_format"), values)[0])
 
     def namespaces(self) -> list[str]:
         return [row["name"] for row in self._server.read(query("namespaces"), {})]

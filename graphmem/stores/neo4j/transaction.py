@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from neo4j import ManagedTransaction, Record
@@ -12,7 +13,7 @@ from graphmem.model.graph import Edge
 from graphmem.model.ids import ENTITY_PREFIX, entity_id, label_of
 from graphmem.model.states import StateNode
 from graphmem.stores import properties
-from graphmem.stores.neo4j.queries import query
+from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.reader import Neo4jReader, head_from
 from graphmem.stores.properties import escape, event_from
 from graphmem.stores.protocol import Changes, Head, Inquiry, Survey
@@ -22,7 +23,7 @@ class Neo4jTransaction(Neo4jReader):
     """Round trips are much of a write's cost, so a query also answers the question that comes next."""
 
     def __init__(self, transaction: ManagedTransaction, namespace: str, likely: Inquiry | None) -> None:
-        super().__init__(lambda text, parameters: list(transaction.run(text, parameters)), namespace)
+        super().__init__(partial(run, transaction), namespace)
         opening = query("lock_and_survey" if likely else "lock")
         [row] = self._all(opening, **likely._asdict() if likely else {})
         self._head = head_from(row["head"])
