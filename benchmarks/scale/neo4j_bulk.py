@@ -1,0 +1,31 @@
+"""Bulk import of a transcript.
+
+The baseline unwinds the same texts, already parsed, into one node each with no index. It takes a turn after
+each of the import's batches. Peak memory is the client's.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.scale.bare_neo4j import bare_nodes
+from benchmarks.scale.bench import Bench, Place
+from benchmarks.scale.bulk import import_in_turns
+from benchmarks.scale.figures import Figure
+from benchmarks.scale.measuring import apart
+from benchmarks.scale.transcript import write_transcript
+
+_TARGET = 5
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    for events in bench.sizes:
+        with bench.scratch() as folder, bench.empty() as place:
+            transcript = folder / "transcript.jsonl"
+            apart(write_transcript, bench.data, transcript, events)
+            yield apart(_beside_unwind, transcript, place, events)
+
+
+def _beside_unwind(transcript: Path, place: Place, events: int) -> Figure:
+    with bare_nodes(place.store) as create:
+        ours, theirs = import_in_turns(transcript, place, lambda texts: create([{"text": t} for t in texts]))
+    return Figure("Import", events, ours.wall / 1_000, "bare `UNWIND`", theirs.wall / 1_000, "s", _TARGET)
