@@ -18,7 +18,7 @@ _inherited: set[Hashable] = set()
 
 
 class ForkGuard:
-    """Held around each use of a connection. A child is refused the `resource` if it was in use at the fork."""
+    """Held around each use of a connection. A child is refused a `resource` in use at the fork."""
 
     def __init__(self, resource: Hashable, name: str, disconnect: Callable[[], None]) -> None:
         self.resource, self.disconnect = resource, disconnect

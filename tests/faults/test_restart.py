@@ -1,0 +1,54 @@
+"""A Neo4j server of these tests' own, since they need one that is new and that they may stop."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from graphmem import Memory
+from tests.faults.children import Child
+from tests.faults.harness import Ledger, assert_eight_processes_share, assert_sound, check_and_resume, work
+from tests.faults.jobs import Blobs, Deltas, Import, Tools
+from tests.support.neo4j_server import Neo4jServer, missing_tools
+
+pytestmark = pytest.mark.neo4j
+
+
+@pytest.fixture(scope="module")
+def server():
+    if missing := missing_tools():
+        pytest.skip(f"no Neo4j to restart: install {' and '.join(missing)}")
+    with pytest.MonkeyPatch.context() as patch:
+        # The server lives for seconds, so the optimising compiler would only slow its start.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        patch.delenv("NEO4J_DATABASE", raising=False)
+        with Neo4jServer() as server:
+            for name, value in server.environment.items():
+                patch.setenv(name, value)
+            yield server
+
+
+def test_eight_processes_create_and_write_one_new_database(server, namespace):
+    assert_eight_processes_share(server.uri, namespace)
+
+
+@pytest.mark.parametrize("kill", [False, True], ids=["clean", "killed"])
+def test_a_restart_under_load_loses_nothing_and_doubles_nothing(server, namespace, tmp_path, kill):
+    ledgers = {job: Ledger(tmp_path / job.name) for job in (Tools(), Blobs(), Deltas(), Import())}
+    with Memory.open(server.uri, namespace=namespace) as memory, ExitStack() as stack:
+        children = {
+            stack.enter_context(Child(work, job, server.uri, namespace, ledger, True)): ledger
+            for job, ledger in ledgers.items()
+        }
+
+        def await_two_more_steps():
+            for child, ledger, steps in [(*each, max(each[1].steps, 0) + 2) for each in children.items()]:
+                child.wait_until(lambda ledger=ledger, steps=steps: ledger.steps >= steps)
+
+        await_two_more_steps()
+        server.restart(kill=kill)
+        await_two_more_steps()
+        for child in children:
+            child.kill(with_its_children=True)
+        assert_sound(memory)
+        for job, ledger in ledgers.items():
+            check_and_resume(job, memory, ledger.steps)
