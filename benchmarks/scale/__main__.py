@@ -11,7 +11,18 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.scale import bulk, disk, grep, growth, peers, write
+from benchmarks.scale import (
+    bulk,
+    disk,
+    grep,
+    growth,
+    maintenance,
+    neo4j_bulk,
+    neo4j_search,
+    neo4j_write,
+    peers,
+    write,
+)
 from benchmarks.scale.bench import Bench, Store
 from benchmarks.scale.figures import Measure, print_table
 from benchmarks.scale.measuring import apart
@@ -22,6 +33,7 @@ PARTS: dict[str, dict[Store, Measure]] = {
     "growth": {"embedded": growth.measure, "neo4j": growth.measure},
     "grep": {"embedded": grep.measure, "neo4j": grep.measure},
     "disk": {"embedded": disk.measure},
+    "maintenance": {"embedded": maintenance.measure},
     "peers": {"embedded": peers.measure},
 }
 """Each part's measurement on each store. The first line of its module's docstring heads its table."""

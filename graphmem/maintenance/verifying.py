@@ -24,6 +24,7 @@ from graphmem.model.ids import event_id
 from graphmem.model.recall import own_words
 from graphmem.model.states import StateFilter
 from graphmem.model.terms import PASSAGE_LENGTH, passages
+from graphmem.stores.properties import event_properties
 from graphmem.stores.protocol import Transaction
 
 MOST_PROBLEMS = 100
@@ -78,6 +79,8 @@ def log_problems(view: View, total: int) -> Iterator[Problem]:
         for event, payload in tried_payloads(view, events):
             if isinstance(payload, Exception):
                 yield Problem("log", event.id, str(payload))
+            elif event.checksum != event_properties(event)["checksum"]:
+                yield Problem("log", event.id, "its row does not match its checksum")
 
 
 def _graph_problems(log: Log, progress: Progress) -> list[Problem]:

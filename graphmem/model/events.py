@@ -93,6 +93,8 @@ class Event:
     """Shared by the results that answer the same question, and so supersede each other."""
     reads: tuple[str, ...] = field(default=(), repr=False)
     changes: tuple[str, ...] = field(default=(), repr=False)
+    checksum: int = field(default=0, repr=False, compare=False)
+    """Of what was logged beside the payload, as a store read it back."""
 
     @property
     def time(self) -> datetime:

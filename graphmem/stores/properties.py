@@ -6,6 +6,7 @@ and each character that they would refuse is escaped.
 
 import json
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import datetime
@@ -30,6 +31,12 @@ STATE_PROPERTIES = (
 )
 EVENT_FLAGS = ("error", "binary", "injected", "recalled", "forgotten", "isolated", "abridged")
 _EVENT_TEXTS = ("role", "name", "tool")
+# A payload has its hash, and the rest of a row can be derived again. These have only the checksum.
+_LOGGED = (
+    *("seq", "key", "session", "kind", "role", "name", "tool", "call", "parent", "starts", "sha256"),
+    *("at", "recorded_at", "fields"),
+)
+_LOGGED_FLAGS = ("error", "binary", "injected", "recalled", "forgotten", "isolated")
 _STATE_TEXTS = ("summary", "content", "purpose")
 
 
@@ -70,6 +77,8 @@ def event_properties(event: Event) -> Properties:
     row["fields"] = _json_text(event.fields) if event.fields else None
     row["at"], row["recorded_at"] = time_text(event.at), time_text(event.recorded_at)
     row["reads"], row["changes"] = " ".join(event.reads) or None, " ".join(event.changes) or None
+    logged = [*map(row.get, _LOGGED), *map(bool, map(row.get, _LOGGED_FLAGS))]
+    row["checksum"] = zlib.crc32(json.dumps(logged).encode())
     return row
 
 

@@ -174,3 +174,16 @@ def test_the_example_runs(monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert printed.startswith("Now: Lives in Porto")
     assert "Lisbon" in printed
+
+
+@pytest.mark.parametrize("part", ["id", "call"])
+def test_forgetting_the_last_put_does_not_bring_back_the_one_before(embedded, part):
+    store = GraphmemStore(embedded)
+    for value in range(3):
+        store.put(USER, "city", {"value": value})
+    store.put(USER, "name", {"value": "kept"})
+    embedded.forget(*(getattr(put, part) for put in store.history(USER, "city")[1:]))
+    for each in (store, GraphmemStore(embedded)):
+        assert [item.key for item in each.search(USER)] == ["name"]
+    store.put(USER, "city", {"value": "again"})
+    assert store.get(USER, "city").value == {"value": "again"}

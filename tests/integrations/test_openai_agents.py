@@ -21,6 +21,7 @@ from graphmem import InputError, Memory
 from graphmem.context.tokens import estimate_tokens
 from graphmem.integrations.openai_agents import GraphmemSession
 from tests.support.frameworks import check_the_handbook_run, example, run_example, run_unblocked, said
+from tests.support.traces import traces
 
 set_tracing_disabled(True)
 handbook, reader = example("handbook"), example("with_openai_agents")
@@ -178,3 +179,16 @@ def test_items_and_tombstones_survive_an_export(embedded, tmp_path):
     copy = embedded.namespace("copy")
     copy.import_file(tmp_path / "log.jsonl")
     assert asyncio.run(GraphmemSession(copy.session("s")).get_items()) == ITEMS[:-1]
+
+
+def test_forgetting_an_event_takes_its_text_out_of_the_items(embedded, tmp_path):
+    session = GraphmemSession(embedded.session("s"))
+    asyncio.run(session.add_items(ITEMS[:4]))
+    embedded.forget(next(embedded.events(kind="tool_call")).id)
+    items = asyncio.run(session.get_items())
+    assert items[:2] == ITEMS[:2]
+    assert (items[2]["arguments"], items[3]["output"]) == ("[forgotten]", "[forgotten]")
+    assert [traces(str(tmp_path / "embedded"), embedded, text) for text in ("hall", "flowerpot")] == [[], []]
+    embedded.forget(session="s")
+    assert asyncio.run(session.get_items()) == []
+    assert traces(str(tmp_path / "embedded"), embedded, "gAAAAsealed") == []

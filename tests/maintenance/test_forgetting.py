@@ -8,11 +8,12 @@ import pytest
 from graphmem import InputError, Memory, MemoryTools, NotFoundError, Quote, State, StoreError
 from graphmem.log import sources
 from graphmem.maintenance import forgetting, relinking
+from graphmem.model.text import fingerprint
 from tests.maintenance.stories import RULES, tell
-from tests.maintenance.traces import traces
 from tests.support import hooks
 from tests.support.embedders import Words
 from tests.support.graphs import assert_same_graph, graph_of
+from tests.support.traces import traces
 
 SECRET = "zq7secret9x"
 
@@ -82,8 +83,6 @@ def test_no_read_path_and_no_file_holds_the_text(store, namespace, tmp_path):
 
 
 def test_the_vectors_of_earlier_texts_of_a_state_go(store, namespace):
-    from graphmem.model.text import fingerprint
-
     with Memory.open(store, namespace=namespace, embedder=Words()) as memory:
         session = memory.session("s")
         session.update(add=[fact("kept", "kept")])

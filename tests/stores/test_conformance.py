@@ -13,6 +13,7 @@ from graphmem.model.events import Draft, EventFilter
 from graphmem.model.graph import EDGE_TYPES, Edge
 from graphmem.model.states import StateFilter
 from graphmem.model.terms import terms
+from graphmem.model.tombstones import tombstone
 from graphmem.stores import open_store
 from graphmem.stores.blobs import INLINE_BYTES, digest_of, pack
 from graphmem.stores.protocol import Changes, Head
@@ -218,3 +219,52 @@ def test_a_closed_store_says_so(store, namespace):
     memory.close()
     with pytest.raises(StoreError, match="closed"):
         session.message("user", "hi")
+
+
+def test_holders_are_the_events_with_a_payload(memory, opened):
+    for each in (memory.namespace(f"{memory.name}-twin"), memory):
+        for text in ("same", "other", "same"):
+            each.session("s").message("user", text)
+    digest = digest_of(b"same")
+    assert opened.reader(memory.name).holders([digest, digest_of(b"unknown")]) == {digest: [1, 3]}
+
+
+def test_mentions_stop_at_a_given_step(memory, opened):
+    for _ in range(3):
+        memory.session("s").message("user", "about order_17")
+    found = opened.write(memory.name, lambda transaction: transaction.mentions(["order_17"], "s", 5, 2))
+    assert ids(found["order_17"]) == ["e2", "e1"]
+
+
+def test_a_revised_event_loses_its_own_edges_and_a_payload_that_only_it_had(memory, opened):
+    first, second, third = (memory.session("s").tool("get", {}, f"order_{n}") for n in range(3))
+    kept = Edge("RESULT_OF", second.id, second.call, second.seq)
+
+    def revise(transaction):
+        transaction.revise(Changes(transaction.head(), events=[tombstone(second, None, None)], edges=[kept]))
+
+    opened.write(memory.name, revise)
+    reader = opened.reader(memory.name)
+    assert reader.edges([second.id], EDGE_TYPES, "out", 9) == [kept]
+    assert [edge.source for edge in reader.edges([second.id], EDGE_TYPES, "in", 9)] == [third.id]
+    assert ids(reader.touching([first.topic])[first.topic]) == [first.id, third.id]
+    assert list(reader.blobs([first.sha256, second.sha256])) == [first.sha256]
+
+
+def test_scrubbing_raises_the_epoch_and_drops_keywords_only_if_asked(memory, opened):
+    for each in (twin := memory.namespace(f"{memory.name}-twin"), memory):
+        each.session("s").message("user", "zebra")
+    reader = opened.reader(memory.name)
+    opened.scrub(memory.name)
+    assert (reader.head().epoch, len(memory.search("zebra"))) == (1, 1)
+    opened.scrub(memory.name, keywords=True)
+    assert reader.match_events(["zebra"], EventFilter(), 5).passages == []
+    assert (len(twin.search("zebra")), opened.check()) == (1, [])
+    assert opened.cache_folder(memory.name) != opened.cache_folder(twin.name)
+
+
+def test_blobs_are_listed_and_deleted_by_namespace(opened, namespace):
+    for name in (namespace, f"{namespace}-twin"):
+        opened.blobs.put(name, digest := digest_of(b"data"), pack(b"data"))
+    opened.blobs.delete(namespace, [digest, digest_of(b"missing")])
+    assert [[*opened.blobs.digests(name)] for name in (namespace, f"{namespace}-twin")] == [[], [digest]]

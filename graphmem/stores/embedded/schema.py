@@ -25,7 +25,7 @@ MIGRATIONS = [
         role TEXT, name TEXT, tool TEXT, call TEXT, request TEXT, at TEXT, recorded_at TEXT NOT NULL,
         error INTEGER, binary INTEGER, injected INTEGER, recalled INTEGER, forgotten INTEGER,
         isolated INTEGER, abridged INTEGER, parent TEXT, starts TEXT,
-        key BLOB NOT NULL, sha256 BLOB NOT NULL, size INTEGER NOT NULL,
+        key BLOB NOT NULL, sha256 BLOB NOT NULL, size INTEGER NOT NULL, checksum INTEGER NOT NULL,
         blob INTEGER, -- the row in `blobs` with this hash, or NULL once the event is forgotten
         topic TEXT, reads TEXT, changes TEXT, preview TEXT NOT NULL, arguments TEXT, fields TEXT
     );

@@ -47,6 +47,7 @@ _SWEEP = [
     f"""DELETE FROM vectors WHERE {_in_namespace("vector")}
         AND NOT EXISTS (SELECT 1 FROM passage_vectors p WHERE p.vector = vectors.vector)
         AND vector NOT IN (SELECT vector FROM state_vectors WHERE ns = :ns)""",
+    "DELETE FROM state_terms WHERE rowid NOT IN (SELECT number FROM states)",
     "UPDATE namespaces SET epoch = epoch + 1 WHERE ns = :ns",
 ]
 _DROP_PASSAGES = f"""DELETE FROM passages WHERE {_in_namespace("passage")}
