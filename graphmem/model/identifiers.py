@@ -1,8 +1,10 @@
 """Finding the identifiers in text: order ids, zip codes, paths, URLs, commits."""
 
 import re
-from collections.abc import Sequence
+import string
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from graphmem.model.patterns import find_all
 
@@ -15,6 +17,9 @@ _JSON_ESCAPE = re.compile(r"\\[nrt]|\\u[0-9a-fA-F]{4}")
 # A key such as "card_4421486" or "src/app.py" is data, so only one that reads as a field's name is left out.
 _FIELD_NAME = re.compile(r'"[a-z_@][A-Za-z_]*\d{0,3}\\?": ?')
 _MARK = re.compile(r"[0-9_/@]|^[A-Z]+$")
+_SHAPES = bytes.maketrans(
+    f"{string.digits}_/@{string.ascii_uppercase}\n".encode(), b"0" * 13 + b"A" * 26 + b" "
+)
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _DATE_OR_AMOUNT = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?(T\d\d)?|\d\d?[-/.]\d\d?([-/.]\d{2,4})?|\d{4}-\d\d|\d+\.\d+Z?|\d\d(\.\d+)?[+-]\d\d"
@@ -31,8 +36,10 @@ def identifiers(text: str, patterns: Sequence[str] = (), limit: int = MENTIONS_P
         text = _FIELD_NAME.sub(" ", text)
     if "\\" in text:
         text = _JSON_ESCAPE.sub(" ", text)
-    found = filter(None, map(_identifier, dict.fromkeys(_WORD.findall(text))))
-    return list(dict.fromkeys((*own, *found)))[:limit]
+    found, marked = dict.fromkeys(own), _marked(text)
+    while len(found) < limit and (some := " ".join(islice(marked, limit))):
+        found |= dict.fromkeys(filter(None, map(_identifier, _WORD.findall(some))))
+    return list(found)[:limit]
 
 
 def own_identifiers(text: str, patterns: Sequence[str]) -> list[str]:
@@ -48,6 +55,15 @@ def is_opaque(name: str) -> bool:
 def is_distinctive(name: str, patterns: Sequence[str] = ()) -> bool:
     """Whether two texts that share this identifier are likely to mean the same thing by it."""
     return bool(_DISTINCTIVE.search(name) or is_opaque(name) or own_identifiers(name, patterns))
+
+
+def _marked(text: str) -> Iterator[str]:
+    """What stands between spaces and has a mark or five capitals. A pattern would be far slower on prose."""
+    shape = text.encode("latin-1", "replace").translate(_SHAPES).replace(b"AAAAA", b"00000") + b" "
+    end = 0
+    while (mark := shape.find(b"0", end)) >= 0:
+        end = shape.find(b" ", mark)
+        yield text[shape.rfind(b" ", 0, mark) + 1 : end]
 
 
 @lru_cache(maxsize=2**16)

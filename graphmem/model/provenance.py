@@ -9,7 +9,18 @@ from graphmem.model.arguments import Excerpt, Parts, is_path
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
 from graphmem.model.recall import own_words
-from graphmem.model.spans import Run, Span, Wanted, file_name, find, find_run, find_word, forms_of, searchable
+from graphmem.model.spans import (
+    Run,
+    Span,
+    Wanted,
+    clue,
+    file_name,
+    find,
+    find_run,
+    find_word,
+    forms_of,
+    searchable,
+)
 from graphmem.model.text import Payload, to_json
 
 SOURCE_CHARS = 200_000
@@ -63,8 +74,9 @@ class Source(NamedTuple):
 def best_source(value: Wanted, candidates: Sequence[Seen]) -> Source | None:
     """The best standing wins, then the fullest spelling, then the newest. `candidates` are in log order."""
     best: tuple[tuple[Standing, int], Source] | None = None
+    needed = clue(value)
     for seen in reversed(candidates):
-        if (span := find(value, seen.text) or _by_name(value, seen)) is None:
+        if needed not in seen.text or (span := find(value, seen.text) or _by_name(value, seen)) is None:
             continue
         standing = _standing(seen, asked=bool(find(value, seen.asked)), made=creates(seen, value))
         rank = standing, max(len(value.text) - (span[1] - span[0]), 0)

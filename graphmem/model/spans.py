@@ -79,12 +79,19 @@ def entity_names(value: Wanted, folder: str) -> list[str]:
 
 def find(value: Wanted, text: str) -> Span | None:
     """The first span that holds the value as a word of its own, not as a part of a longer one."""
-    if value.folder and file_name(value) not in text and value.text.isascii():
+    if clue(value) not in text:
         return None
     for form in value.forms:
         if span := find_word(form, text, rooted=form.startswith("/") and value.text.startswith("/")):
             return span
     return next(filter(None, (find_word(tail, text, rooted=True) for tail in value.tails)), None)
+
+
+def clue(value: Wanted) -> str:
+    """Text that is in every source of the value. It is empty if the spellings have nothing in common."""
+    if value.folder and value.text.isascii():
+        return file_name(value)
+    return value.forms[0] if len(value.forms) == 1 and not (value.tails or value.folder) else ""
 
 
 def file_name(value: Wanted) -> str:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, overload
 
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
@@ -30,6 +31,8 @@ STATE_PROPERTIES = (
     *("status", "superseded_by", "cause", "detail"),
 )
 EVENT_FLAGS = ("error", "binary", "injected", "recalled", "forgotten", "isolated", "abridged")
+_EVENT_VALUES = attrgetter(*EVENT_PROPERTIES)
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _EVENT_TEXTS = ("role", "name", "tool")
 # A payload has its hash, and the rest of a row can be derived again. These have only the checksum.
 _LOGGED = (
@@ -45,7 +48,9 @@ def escape(text: str) -> str: ...
 @overload
 def escape(text: None) -> None: ...
 def escape(text: str | None) -> str | None:
-    return text and _UNSTORABLE.sub(lambda match: f"\ufdd0{ord(match.group()):04x}", text)
+    if text is None or text.isprintable():
+        return text
+    return _UNSTORABLE.sub(lambda match: f"\ufdd0{ord(match.group()):04x}", text)
 
 
 @overload
@@ -53,7 +58,9 @@ def unescape(text: str) -> str: ...
 @overload
 def unescape(text: None) -> None: ...
 def unescape(text: str | None) -> str | None:
-    return text and _ESCAPED.sub(lambda match: chr(int(match.group(1), 16)), text)
+    if text is None or "\ufdd0" not in text:
+        return text
+    return _ESCAPED.sub(lambda match: chr(int(match.group(1), 16)), text)
 
 
 def time_text(moment: datetime | None) -> str | None:
@@ -66,11 +73,11 @@ def time_from(text: str | None) -> datetime | None:
 
 
 def _json_text(data: object) -> str:
-    return escape(json.dumps(data, ensure_ascii=False))
+    return escape(_JSON.encode(data))
 
 
 def event_properties(event: Event) -> Properties:
-    row = {name: getattr(event, name) for name in EVENT_PROPERTIES}
+    row = dict(zip(EVENT_PROPERTIES, _EVENT_VALUES(event), strict=True))
     for name in _EVENT_TEXTS:
         row[name] = escape(row[name])
     row["arguments"] = None if event.arguments is None else _json_text(event.arguments)

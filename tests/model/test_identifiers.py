@@ -33,3 +33,9 @@ def test_a_json_escape_is_not_part_of_the_next_word():
 
 def test_a_users_patterns_come_first_and_the_count_is_limited():
     assert identifiers("HAT170 HAT171 seat 4A", [r"seat (\w+)"], limit=2) == ["4A", "HAT170"]
+
+
+def test_identifiers_keep_their_order_and_their_limit_in_a_long_text():
+    names = [f"order_{number}" for number in range(300)]
+    text = " ".join(f"é 你 {name},\tand 12 or LONDON\nthen" for name in names)
+    assert identifiers(text, limit=150) == [names[0], "LONDON", *names[1:149]]

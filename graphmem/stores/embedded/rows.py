@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from graphmem.model.events import Event, EventFilter
@@ -16,6 +17,8 @@ STATE_COLUMNS = ", ".join(f"s.{name}" for name in STATE_PROPERTIES)
 SESSION_COLUMNS = ", ".join(properties.SESSION_PROPERTIES)
 REQUEST_COLUMNS = ", ".join(properties.REQUEST_PROPERTIES)
 
+_EVENT_VALUES = itemgetter(*EVENT_NAMES)
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _EVENT_CONDITIONS = {
     "seqs": "e.seq IN (SELECT value FROM json_each(:seqs))",
     "session": "e.session = :session",
@@ -38,7 +41,7 @@ _STATE_CONDITIONS = {
 
 def listed(values: Iterable[Any]) -> str:
     """Many values as one parameter, to be read with `json_each`."""
-    return json.dumps(properties.parameter(list(values)), ensure_ascii=False)
+    return _JSON.encode([*map(properties.parameter, values)])
 
 
 def conditions(where: EventFilter | StateFilter) -> tuple[str, Properties]:
@@ -50,15 +53,19 @@ def conditions(where: EventFilter | StateFilter) -> tuple[str, Properties]:
         sql += (
             " AND e.kind = 'state_delta'"  # A partial index serves only a query that repeats its condition.
         )
+    if len(given.get("types", ())) == 1:
+        # Only an equality lets the index give the states in order.
+        sql = sql.replace(_STATE_CONDITIONS["types"], "s.type = :type")
+        [given["type"]] = given.pop("types")
     return sql, {
         name: json.dumps(value) if isinstance(value, list) else value for name, value in given.items()
     }
 
 
-def event_row(event: Event) -> Properties:
+def event_row(event: Event) -> Sequence[Any]:
     row = properties.event_properties(event)
     row["key"], row["sha256"] = bytes.fromhex(event.key), bytes.fromhex(event.sha256)
-    return row
+    return _EVENT_VALUES(row)
 
 
 def event_from(values: Sequence[Any]) -> Event:

@@ -64,6 +64,8 @@ MIGRATIONS = [
     CREATE INDEX states_by_seq ON states (ns, seq, id);
     CREATE INDEX states_by_status ON states (ns, status, seq, id);
     CREATE INDEX states_by_request ON states (ns, request, seq, id);
+    CREATE INDEX states_by_session ON states (ns, session, seq, id);
+    CREATE INDEX states_by_type ON states (ns, type, seq, id);
 
     -- Every edge but an event's MENTIONS, which are so many that they have a narrower table.
     CREATE TABLE edges (

@@ -25,9 +25,9 @@ def _insert(table: str, names: Sequence[str], verb: str = "INSERT") -> str:
 
 _STATE_NAMES = (*properties.STATE_PROPERTIES, "touched")
 _PUT_EVENT = f"""
-    INSERT INTO events (ns, blob, {", ".join(rows.EVENT_NAMES)})
-    VALUES (
-        :ns, (SELECT blob FROM blobs WHERE ns = :ns AND sha256 = :sha256), :{", :".join(rows.EVENT_NAMES)}
+    INSERT INTO events (ns, {", ".join(rows.EVENT_NAMES)}, blob) VALUES (
+        ?{", ?" * len(rows.EVENT_NAMES)},
+        (SELECT blob FROM blobs WHERE ns = ?1 AND sha256 = ?{rows.EVENT_NAMES.index("sha256") + 2})
     )"""
 _PUT_SESSION = _insert("sessions", properties.SESSION_PROPERTIES, "REPLACE")
 _PUT_REQUEST = _insert("requests", properties.REQUEST_PROPERTIES, "REPLACE")
@@ -88,7 +88,7 @@ class EmbeddedTransaction(EmbeddedReader):
     def apply(self, changes: Changes) -> None:
         self._put_head(changes.head)
         self._put_payloads(changes)
-        self._each(_PUT_EVENT, map(rows.event_row, changes.events))
+        self._many(_PUT_EVENT, map(rows.event_row, changes.events))
         self._each(_PUT_SESSION, map(properties.session_properties, changes.sessions))
         self._each(_PUT_REQUEST, map(properties.request_properties, changes.requests.values()))
         if changes.states or changes.removed:
@@ -107,7 +107,8 @@ class EmbeddedTransaction(EmbeddedReader):
 
     def _many(self, sql: str, records: Iterable[Sequence[Any]]) -> None:
         """The namespace's number is the first parameter."""
-        self._connection.executemany(sql, ((self._ns, *record) for record in records))
+        if parameters := [(self._ns, *record) for record in records]:
+            self._connection.executemany(sql, parameters)
 
     def _put_head(self, head: Head) -> None:
         if self._ns is None:
@@ -174,18 +175,19 @@ class EmbeddedTransaction(EmbeddedReader):
 
     def _put_edges(self, edges: Sequence[Edge]) -> None:
         mentions = [(e, escape(e.target.removeprefix(ENTITY_PREFIX))) for e in edges if e.type == "MENTIONS"]
+        events = {source for source in {edge.source for edge, _ in mentions} if label_of(source) == "Event"}
         self._many(
             "INSERT OR IGNORE INTO entities (ns, name) VALUES (?, ?)", {(name,): 0 for _, name in mentions}
         )
         self._many(
             "INSERT INTO mentions SELECT ?1, ?2, entity FROM entities WHERE ns = ?1 AND name = ?3",
-            ((edge.seq, name) for edge, name in mentions if label_of(edge.source) == "Event"),
+            ((edge.seq, name) for edge, name in mentions if edge.source in events),
         )
         self._many(
             "INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 (e.source, e.type, escape(e.target), e.seq, e.start, e.end, escape(e.argument), e.echo)
                 for e in edges
-                if e.type != "MENTIONS" or label_of(e.source) != "Event"
+                if e.type != "MENTIONS" or e.source not in events
             ),
         )
