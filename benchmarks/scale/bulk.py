@@ -23,7 +23,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         with bench.scratch() as folder, bench.empty() as place:
             transcript = folder / "transcript.jsonl"
             apart(write_transcript, bench.data, transcript, events)
-            yield from apart(_beside_fts5, transcript, place, events)
+            yield apart(_beside_fts5, transcript, place, events)
 
 
 def import_in_turns(
@@ -48,17 +48,14 @@ def import_in_turns(
     return Cost(whole.wall - paused.wall, whole.processor - paused.processor), _total(loads)
 
 
-def _beside_fts5(transcript: Path, place: Place, events: int) -> list[Figure]:
+def _beside_fts5(transcript: Path, place: Place, events: int) -> Figure:
     with closing(sqlite3.connect(transcript.with_suffix(".sqlite"))) as bare:
         bare.execute("CREATE VIRTUAL TABLE plain USING fts5(text)")
         ours, loading = import_in_turns(
             transcript, place, lambda texts: bare.executemany("INSERT INTO plain VALUES (?)", zip(texts))
         )
         theirs = _total([loading, timed(bare.commit)])
-    return [
-        Figure(work, events, mine / 1_000, "bare FTS5 load", other / 1_000, "s", _TARGET)
-        for work, mine, other in zip(("Import", "Import, processor time"), ours, theirs, strict=True)
-    ]
+    return Figure.timed("Import", events, ours, "bare FTS5 load", theirs, _TARGET)
 
 
 def _total(costs: Sequence[Cost]) -> Cost:

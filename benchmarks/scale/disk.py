@@ -1,6 +1,7 @@
 """Disk, beside the raw text.
 
 The raw text is the sum of the events' payloads, which is less than the files that they were imported from.
+What can be thrown away and made again is shown apart: embeddings, and the caches of Cypher and of grep.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,8 @@ from pathlib import Path
 from benchmarks import corpus
 from benchmarks.scale.bench import Bench, Place
 from benchmarks.scale.figures import Figure
+from benchmarks.search_speed import Noise
+from graphmem import Memory
 
 _IMPORTS = (("Agents' runs", corpus.AGENTS, 3), ("ARC logs", ("prolong-arc",), 0.5))
 
@@ -29,6 +32,22 @@ def _imported(bench: Bench, name: str, folders: Sequence[Path], target: float) -
                 memory.import_file(folder)
         events, raw = _raw(place)
         yield Figure(name, events, _kept(place), "raw text", raw, "MB", target)
+        for what, megabytes in _disposable(place).items():
+            yield Figure(f"{name}: {what}", events, megabytes, "raw text", raw, "MB")
+
+
+def _disposable(place: Place) -> dict[str, float]:
+    """Random vectors take as much room as a real model's."""
+    before = _kept(place)
+    with Memory.open(place.store, embedder=Noise(None)) as memory:
+        memory.cypher("MATCH (n:Event) RETURN count(n)")
+        memory.grep("no such text")
+        memory.index()
+    return {
+        "embeddings of 384 dimensions": _kept(place) - before,
+        "Cypher's projection": _megabytes(Path(place.store), "projections/**/*"),
+        "grep's cache": _megabytes(Path(place.store), "caches/**/*"),
+    }
 
 
 def _raw(place: Place) -> tuple[int, float]:

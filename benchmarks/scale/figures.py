@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from benchmarks.scale.bench import Bench
-from benchmarks.scale.measuring import peak_megabytes
+from benchmarks.scale.measuring import Cost, peak_megabytes
 
 _HEADER = (
-    "| Work | Events | graphmem | Baseline | Ratio | Target | Peak memory |\n|---|--:|--:|---|--:|---|--:|"
+    "| Work | Events | graphmem | Baseline | Ratio | Target | Ratio of processor time | Peak memory |\n"
+    "|---|--:|--:|---|--:|---|--:|--:|"
 )
 
 
@@ -24,6 +25,14 @@ class Figure:
     """The most that `ours / theirs` should be."""
     peak: float = field(default_factory=peak_megabytes)
     """In MB: by default, that of this process so far."""
+    processor_ratio: float | None = None
+
+    @classmethod
+    def timed(
+        cls, work: str, events: int, ours: Cost, baseline: str, theirs: Cost, target: float | None = None
+    ) -> "Figure":
+        ratio = ours.processor / theirs.processor
+        return cls(work, events, ours.wall, baseline, theirs.wall, target=target, processor_ratio=ratio)
 
     def row(self) -> str:
         ratio = self.ours / self.theirs
@@ -35,6 +44,7 @@ class Figure:
             f"{self.baseline}: {_rounded(self.theirs)} {self.unit}",
             _rounded(ratio),
             verdict,
+            "" if self.processor_ratio is None else _rounded(self.processor_ratio),
             f"{self.peak:,.0f} MB",
         )
         return f"| {' | '.join(cells)} |"

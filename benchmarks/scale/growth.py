@@ -71,9 +71,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 {events: partial(method, work) for events, work in sizes.items()}, range(_ROUNDS)
             )
             for small, large in pairwise(sizes):
-                yield Figure(
-                    name, large, costs[large].wall, f"at {small:,}", costs[small].wall, target=_TARGET
-                )
+                yield Figure.timed(name, large, costs[large], f"at {small:,}", costs[small], _TARGET)
 
 
 def _states(memory: Memory, events: int) -> list[str]:

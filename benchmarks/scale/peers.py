@@ -44,7 +44,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
             rounds.append([written, both, *(Cost(*each) for each in json.loads(reply))])
         events = memory.seq
     written, both, mem0, langgraph = map(median, zip(*rounds, strict=True))
-    yield Figure("Write", events, written.wall, "Mem0 `add(infer=False)`", mem0.wall, target=_TARGET)
-    yield Figure("Write and embed", events, both.wall, "Mem0 `add(infer=False)`", mem0.wall)
-    yield Figure("Write and embed, processor time", events, both.processor, "Mem0", mem0.processor)
-    yield Figure("Write", events, written.wall, "LangGraph `SqliteStore.put`", langgraph.wall)
+    yield Figure.timed("Write", events, written, "Mem0 `add(infer=False)`", mem0, _TARGET)
+    yield Figure.timed("Write and embed", events, both, "Mem0 `add(infer=False)`", mem0)
+    yield Figure.timed("Write", events, written, "LangGraph `SqliteStore.put`", langgraph)

@@ -29,6 +29,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
                 CREATE TABLE calls (session, tool, arguments, output)"""
             )
+            # A journal that is still growing syncs more slowly, which would flatter us.
+            bare.execute("INSERT INTO calls (output) VALUES (zeroblob(5000000))")
             costs = in_turns(
                 {
                     "ours": partial(Call.write, memory=memory),
@@ -36,6 +38,4 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 },
                 new_calls(bench.data, _CALLS),
             )
-        ours, theirs = costs["ours"], costs["bare"]
-        yield Figure("Write", events, ours.wall, "bare commit", theirs.wall, target=_TARGET)
-        yield Figure("Write, processor time", events, ours.processor, "bare commit", theirs.processor)
+        yield Figure.timed("Write", events, costs["ours"], "bare commit", costs["bare"], _TARGET)
