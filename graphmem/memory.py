@@ -47,7 +47,7 @@ class Memory(MemoryView):
 
     @property
     def _view(self) -> View:
-        self._log.catch_up()
+        self._log.catch_up(if_able=True)
         return self._given
 
     @classmethod
@@ -109,7 +109,7 @@ class Memory(MemoryView):
 
     def namespaces(self) -> list[str]:
         """The namespaces of this store that hold anything."""
-        self._log.catch_up()
+        self._log.catch_up(if_able=True)
         return self._log.store.namespaces()
 
     def session(self, id: str, *, isolated: bool = False, parent: str | None = None) -> Session:
@@ -152,7 +152,7 @@ class Memory(MemoryView):
 
         On Neo4j a query sees every namespace unless it filters on that.
         """
-        self._log.catch_up()
+        self._log.catch_up(if_able=True)
         return run_query(self._log.store, self.name, query, params or {}, timeout=timeout, max_rows=max_rows)
 
     @staticmethod

@@ -1,5 +1,6 @@
 """Every write to a namespace: one transaction, under its lock, that logs events and derives the graph."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +14,7 @@ from graphmem.log.rules import REBUILD_FIELD
 from graphmem.log.sources import Linker, RecentEvents
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
-from graphmem.model.errors import ConflictError, DeltaError, Refusal
+from graphmem.model.errors import ConflictError, DeltaError, Refusal, UnwritableError
 from graphmem.model.events import SETTINGS_SESSION, Draft, Event
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, DeltaResult
@@ -49,13 +50,18 @@ class Log:
         inbox = self._inbox and self._inbox._replace(spool=self._inbox.spool.in_namespace(namespace))
         return Log(self.store, namespace, self._recent, inbox)
 
-    def catch_up(self) -> None:
-        """Take in what hooks have recorded, which comes before any read or write."""
+    def catch_up(self, *, if_able: bool = False) -> None:
+        """Take in what hooks have recorded. A write must come after it, but a mere read can do without."""
         if self._inbox and not self._inbox.spool.is_empty():
-            self._inbox.take_in(self._inbox.spool, Log(self.store, self.namespace, self._recent))
+            try:
+                self._inbox.take_in(self._inbox.spool, Log(self.store, self.namespace, self._recent))
+            except UnwritableError as error:
+                if not if_able:
+                    raise
+                logging.getLogger("graphmem").warning("reading without what hooks recorded last: %s", error)
 
-    def view(self) -> View:
-        self.catch_up()
+    def view(self, *, only_to_read: bool = False) -> View:
+        self.catch_up(if_able=only_to_read)
         store, name = self.store, self.namespace
         return View(store.reader(name), store.blobs, name, store.cache_folder(name))
 
