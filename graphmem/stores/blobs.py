@@ -1,5 +1,6 @@
 """Raw payloads: compressed, named by their SHA-256, and checked against it on every read."""
 
+import errno
 import hashlib
 import os
 import tempfile
@@ -10,11 +11,12 @@ from typing import Protocol
 
 import zstandard
 
-from graphmem.model.errors import StoreError
+from graphmem.model.errors import StoreError, UnwritableError
 from graphmem.model.text import fingerprint
 
 INLINE_BYTES = 64 * 1024
 """A packed blob up to this size lives in the database, which spares a disk sync."""
+_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def digest_of(data: bytes) -> str:
@@ -93,6 +95,8 @@ class FolderBlobs:
 
     def _error(self, verb: str, digest: str, error: OSError) -> StoreError:
         message = f"cannot {verb} blob {digest} in {self._folder}: {error.strerror}"
+        if verb == "write" and error.errno in _UNWRITABLE:
+            return UnwritableError(f"{message}; {UnwritableError.ADVICE}")
         if not self._folder.parent.is_dir():
             message += (
                 ". Every client of this memory needs that folder; if it is elsewhere here, set GRAPHMEM_BLOBS"
