@@ -1,6 +1,7 @@
 """Claude Code transcripts: JSON Lines of Anthropic messages, among the host's own records."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -31,6 +32,8 @@ _BY_THE_HOST = re.compile(
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
 _SHELL = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
 _LONG = 200
+# A repeat from further back has the key of its original, so the log still takes it only once.
+_REMEMBERED_ITEMS = 20_000
 _UNSEEN_BULK = ("originalFile", "originalFileContents", "base64")
 
 
@@ -44,7 +47,7 @@ def recognise(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Part]:
-    seen: set[tuple[str, str]] = set()
+    seen: OrderedDict[tuple[str, str], None] = OrderedDict()
     sidechains = _Sidechains()
     session = current = None
     for record in source.records():
@@ -71,7 +74,9 @@ def read(source: Source) -> Iterator[Part]:
                 if identity and (run, identity) in seen:
                     yield LeftOut("repeated")
                     continue
-                seen.add((run, identity or ""))
+                seen[run, identity or ""] = None
+                if len(seen) > _REMEMBERED_ITEMS:
+                    seen.popitem(last=False)
                 if started := sidechains.started_by(part):
                     part.starts = part.starts or f"{session}/{started}"
             yield part
