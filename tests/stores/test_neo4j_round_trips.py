@@ -69,3 +69,13 @@ def test_a_tool_result_takes_three_queries_and_a_message_two(neo4j, sent):
     assert len(sent) == 2
     shop.tool("price", {"item": "ITEM-0001"}, "ITEM-0001 costs $5")
     assert len(sent) == 2 + 3
+
+
+def test_a_read_that_loses_its_connection_is_tried_again(neo4j, monkeypatch):
+    neo4j.session("shop").message("user", "kept")
+
+    def lost(*_, **__):
+        raise driver.exceptions.ServiceUnavailable("lost")
+
+    monkeypatch.setattr(driver.Session, "run", lost)
+    assert neo4j.read("e1") == "kept"
