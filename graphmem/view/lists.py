@@ -32,7 +32,7 @@ def steps(
     found = view.reader.events(window, PAGE + 1, newest_first=first is None)
     events, more = sorted(found[:PAGE], key=lambda event: event.seq), len(found) > PAGE
     if first is None:
-        return page(cards(view, events), previous={"last": events[0].seq - 1} if more else None)
+        return page(cards(view, events), previous={"first": None, "last": events[0].seq - 1} if more else None)
     earlier = view.reader.events(view.bound(replace(where, last=first - 1)), 1, newest_first=True)
     return page(
         cards(view, events),

@@ -1,0 +1,1 @@
+"""A package, so that its browser, whose event loop would block asyncio.run, ends with it."""
