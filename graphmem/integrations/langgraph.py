@@ -171,11 +171,11 @@ class GraphmemStore(BaseStore):
     def _naming(self, put: Event) -> Event | None:
         """An event that names a put's item. A forgotten value must not give way to the one before it."""
         while put.forgotten:
-            if put.call and not (call := self._memory.get(put.call)).forgotten:
-                return call
+            if put.call and not (call := self._view.event(put.call)).forgotten:
+                return self._view.whole([call])[0]
             if SUPERSEDED not in put.fields:
                 return None
-            put = self._memory.get(put.fields[SUPERSEDED])
+            [put] = self._view.whole([self._view.event(put.fields[SUPERSEDED])])
         return put
 
     def _take(self, event: Event, namespace: _Namespace, key: str) -> None:

@@ -33,11 +33,14 @@ class Reach:
 
     def follow(self, view: View) -> None:
         for page in view.pages(EventFilter(first=self._read_to + 1)):
+            worlds = {*self._recent, *(world for _, world in self._mentioned)}
+            worlds.update(world for event in page if event.seq in self._forgotten for world in _worlds(event))
+            near = [event for event in page if not worlds.isdisjoint(_worlds(event))]
             entities = defaultdict(list)
-            sources = [event.id for event in page if may_be_a_source(event)]
+            sources = [event.id for event in near if may_be_a_source(event)]
             for edge in view.edges(sources, ["MENTIONS"], "out", ALL):
                 entities[edge.source].append(edge.target)
-            for event in page:
+            for event in near:
                 self._see(view, event, entities[event.id])
             self._read_to = page[-1].seq
 

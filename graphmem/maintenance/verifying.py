@@ -17,7 +17,7 @@ from graphmem.maintenance.replica import (
     scratch_log,
     things_of,
 )
-from graphmem.model.errors import InputError
+from graphmem.model.errors import InputError, UnwritableError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import EDGE_TYPES, Edge
 from graphmem.model.ids import event_id
@@ -25,7 +25,6 @@ from graphmem.model.recall import own_words
 from graphmem.model.states import StateFilter
 from graphmem.model.terms import PASSAGE_LENGTH, passages
 from graphmem.stores.properties import event_properties
-from graphmem.stores.protocol import Transaction
 
 MOST_PROBLEMS = 100
 _SEARCHED_PER_PAGE = 4
@@ -97,12 +96,16 @@ def _graph_problems(log: Log, progress: Progress) -> list[Problem]:
                 yield from _compare_events(view, expected, page)
                 progress(total + page[-1].seq, 2 * total)
 
-        def of_the_rest(transaction: Transaction) -> list[Problem]:
-            """These change with every write, so writers wait for the moment that it takes."""
-            replay(actual := locked_view(log, transaction), scratch)
+        def of_the_rest(actual: View) -> list[Problem]:
+            replay(actual, scratch)
             return _gathered(_compare_rest(actual, expected))
 
-        return _gathered(of_events()) + log.store.write(log.namespace, of_the_rest)
+        found = _gathered(of_events())
+        try:
+            # These change with every write, so writers wait for the moment that it takes.
+            return found + log.store.write(log.namespace, lambda held: of_the_rest(locked_view(log, held)))
+        except UnwritableError:
+            return found + of_the_rest(view)
 
 
 def _gathered(problems: Iterator[Problem]) -> list[Problem]:

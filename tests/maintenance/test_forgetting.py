@@ -8,6 +8,7 @@ import pytest
 from graphmem import InputError, Memory, MemoryTools, NotFoundError, Quote, State, StoreError
 from graphmem.log import sources
 from graphmem.maintenance import forgetting, relinking
+from graphmem.model.events import EventFilter
 from graphmem.model.text import fingerprint
 from tests.maintenance.stories import RULES, tell
 from tests.support import hooks
@@ -50,6 +51,7 @@ def test_no_read_path_and_no_file_holds_the_text(store, namespace, tmp_path):
         )
         other.message("user", f"Go on.\n{other.context().text}")
         memory.index()
+        assert memory.grep(SECRET)
         memory.cypher("MATCH (e:Event {namespace: $namespace}) RETURN count(e)")
         (caches := memory._log.store.cache_folder(namespace)).mkdir(parents=True)
         (caches / "scan").write_text(SECRET)
@@ -72,6 +74,7 @@ def test_no_read_path_and_no_file_holds_the_text(store, namespace, tmp_path):
         reads.append(memory.cypher("MATCH (n {namespace: $namespace}) RETURN n"))
         assert SECRET not in repr(reads)
         assert list(memory.grep(SECRET)) == []
+        assert memory._view.reader.match_events([SECRET], EventFilter(), 1).frequencies == {SECRET: 0}
         assert memory.search("sunny")[0].id == "e2"
         vectors = memory._log.store.vectors(namespace)
         assert vectors.near(Words().vector("x").astype("float32")).passages([3, 5]) == []
