@@ -32,7 +32,9 @@ def steps(
     found = view.reader.events(window, PAGE + 1, newest_first=first is None)
     events, more = sorted(found[:PAGE], key=lambda event: event.seq), len(found) > PAGE
     if first is None:
-        return page(cards(view, events), previous={"first": None, "last": events[0].seq - 1} if more else None)
+        return page(
+            cards(view, events), previous={"first": None, "last": events[0].seq - 1} if more else None
+        )
     earlier = view.reader.events(view.bound(replace(where, last=first - 1)), 1, newest_first=True)
     return page(
         cards(view, events),
@@ -93,11 +95,8 @@ def search(
     for item in items:
         hit = shown[item["id"]]
         item |= {"snippet": hit.snippet, "span": None if hit.kind == "state" else [hit.start, hit.end]}
-    if not offset:
-        named = lens.view.nodes(
-            id for id in (q, entity_id(q)) if id not in shown and label_of(id) != "Request"
-        )
-        items = cards(lens.view, named.values()) + items
+    named = lens.view.nodes(id for id in (q, entity_id(q)) if label_of(id) != "Request")
+    items = cards(lens.view, () if offset else named.values()) + [i for i in items if i["id"] not in named]
     return page(items, next=_after(offset, _HITS, len(hits)), notices=hits.notices)
 
 

@@ -31,7 +31,7 @@ def shop(memory, monkeypatch):
         monkeypatch.setattr(module, size, 2)
     for n in range(3):
         session = memory.session(f"day-{n}")
-        session.message("user", "What does SKU-1001 cost?")
+        session.message("user", f"What does SKU-1001 cost on day {n}?")
         result = session.tool("price", {"sku": "SKU-1001", "shop_id": "SHOP-771"}, f"costs ${n}")
         cites = [Quote(event=result.id, text=f"${n}")]
         derived = ["price-0"] if n else []

@@ -23,8 +23,7 @@ export function graphAt(snapshot, at) {
     at,
     events,
     states,
-    edges: (id, direction) => edges[direction].get(id) ?? [],
-    find: (id) => nodes.get(id),
+    edges: (id, direction) => (edges[direction].get(id) ?? []).toSorted((a, b) => b.seq - a.seq),
     get(id) {
       if (nodes.has(id)) return nodes.get(id);
       throw new Error(`${id} is not in this file${past ? ` as of step ${at}` : ""}, which holds ${snapshot.overview.scope}.`);
