@@ -2,18 +2,20 @@
 
 Both find every match in the same text, which ripgrep has as one plain file. Its time includes starting its
 process, and graphmem's does not; "a new process" includes that, opening the memory, and checking the cache.
+On a busy machine a new process waits long for a core, which flatters graphmem: see processor time.
 """
 
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.scale.bench import Bench, Place
 from benchmarks.scale.figures import Figure
-from benchmarks.scale.measuring import in_turns, timed
+from benchmarks.scale.measuring import Cost, median, timed
 from graphmem import Memory
 from graphmem.model.events import EventFilter
 
@@ -28,7 +30,8 @@ _GENERAL = (
     r"[\w.]+@[\w.]+\.com",
     r"https?://\S+\.pdf",
 )
-_RUNS = 5
+_COLD = "Traceback"
+_RUNS = 3
 _TARGET = 5
 _TARGET_EVENTS = 100_000
 
@@ -51,29 +54,44 @@ def _figures(place: Place, memory: Memory, events: int, plain: Path) -> Iterator
     def ours(pattern: str) -> int:
         return len(memory.grep(pattern, literal=pattern in _LITERALS, limit=None, timeout=None))
 
-    def ripgrep(pattern: str) -> None:
-        # --no-unicode gives \w, \d and \b the meaning that they have in RE2.
-        options = ["--no-config", "--text", "--no-unicode", "--regexp", pattern]
-        if subprocess.run(["rg", *options, plain], stdout=subprocess.PIPE, check=False).returncode > 1:
-            raise SystemExit(f"ripgrep failed on {pattern}")
-
     cache = view.cache_folder / "grep"
     shutil.rmtree(cache, ignore_errors=True)
-    cold = timed(ours, _LITERALS[1]).wall
-    costs = {
-        pattern: [cost.wall for cost in in_turns({1: ours, 2: ripgrep}, [pattern] * _RUNS).values()]
-        for pattern in (*_LITERALS, *_GENERAL)
-    }
-    for pattern, (warm, theirs) in costs.items():
+    cold = timed(ours, _COLD)
+    costs: dict[str, Sequence[Cost]] = {}
+    for pattern in (*_LITERALS, *_GENERAL):
+        turns = [(timed(ours, pattern), _ripgrep(pattern, plain)) for _ in range(_RUNS)]
+        warm, theirs = costs[pattern] = [*map(median, zip(*turns, strict=True))]
         name = pattern.replace("|", r"\|")
-        yield Figure(f"`{name}`, {ours(pattern):,} matches", events, warm, "ripgrep", theirs)
-    warm, theirs = map(statistics.geometric_mean, zip(*costs.values(), strict=True))
+        yield Figure(f"`{name}`, processor", events, warm.processor, "ripgrep", theirs.processor)
     target = _TARGET if events >= _TARGET_EVENTS else None
-    yield Figure("Warm, geometric mean", events, warm, "ripgrep", theirs, target=target)
-    theirs = costs[_LITERALS[1]][1]
-    yield Figure(f"Cold, building the cache: `{_LITERALS[1]}`", events, cold, "ripgrep", theirs)
     command = [sys.executable, "-m", "graphmem", "--store", place.store, "--namespace", place.namespace]
-    anew = timed(subprocess.run, [*command, "grep", _LITERALS[1]], capture_output=True, check=True).wall
-    yield Figure(f"Warm, in a new process: `{_LITERALS[1]}`", events, anew, "ripgrep", theirs)
+    anew = _run([*command, "grep", _COLD])
+    for clock in Cost._fields:
+        warm, theirs = (
+            statistics.geometric_mean(getattr(cost, clock) for cost in side)
+            for side in zip(*costs.values(), strict=True)
+        )
+        yield Figure(f"Warm, geometric mean, {clock}", events, warm, "ripgrep", theirs, target=target)
+        theirs = getattr(costs[_COLD][1], clock)
+        for work, cost in (("Cold, building the cache", cold), ("Warm, in a new process", anew)):
+            yield Figure(f"{work}, `{_COLD}`, {clock}", events, getattr(cost, clock), "ripgrep", theirs)
     size = sum(path.stat().st_size for path in cache.glob("*"))
     yield Figure("The scan cache", events, size / 1e6, "raw text", plain.stat().st_size / 1e6, "MB")
+
+
+def _ripgrep(pattern: str, plain: Path) -> Cost:
+    # --no-unicode gives \w, \d and \b the meaning that they have in RE2.
+    return _run(["rg", "--no-config", "--text", "--no-unicode", "--regexp", pattern, str(plain)])
+
+
+def _run(command: Sequence[str]) -> Cost:
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return 1_000 * (usage.ru_utime + usage.ru_stime)
+
+    def search() -> None:
+        if subprocess.run(command, stdout=subprocess.PIPE, check=False).returncode not in (0, 1):
+            raise SystemExit(f"this failed: {' '.join(command)}")
+
+    before = used()
+    return Cost(timed(search).wall, used() - before)
