@@ -28,10 +28,11 @@ from benchmarks.scale.figures import Measure, print_table
 from benchmarks.scale.measuring import apart
 
 PARTS: dict[str, dict[Store, Measure]] = {
-    "write": {"embedded": write.measure},
-    "import": {"embedded": bulk.measure},
+    "write": {"embedded": write.measure, "neo4j": neo4j_write.measure},
+    "import": {"embedded": bulk.measure, "neo4j": neo4j_bulk.measure},
     "growth": {"embedded": growth.measure, "neo4j": growth.measure},
     "grep": {"embedded": grep.measure, "neo4j": grep.measure},
+    "search": {"neo4j": neo4j_search.measure},
     "disk": {"embedded": disk.measure},
     "maintenance": {"embedded": maintenance.measure},
     "peers": {"embedded": peers.measure},

@@ -19,11 +19,15 @@ _TARGET = 8
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
+    return at_each_size(bench, _beside_fts5)
+
+
+def at_each_size(bench: Bench, compare: Callable[[Path, Place, int], list[Figure]]) -> Iterator[Figure]:
     for events in bench.sizes:
         with bench.scratch() as folder, bench.empty() as place:
             transcript = folder / "transcript.jsonl"
             apart(write_transcript, bench.data, transcript, events)
-            yield apart(_beside_fts5, transcript, place, events)
+            yield apart(compare, transcript, place, events)
 
 
 def import_in_turns(

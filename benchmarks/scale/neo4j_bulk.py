@@ -9,23 +9,17 @@ from pathlib import Path
 
 from benchmarks.scale.bare_neo4j import bare_nodes
 from benchmarks.scale.bench import Bench, Place
-from benchmarks.scale.bulk import import_in_turns
+from benchmarks.scale.bulk import at_each_size, import_in_turns
 from benchmarks.scale.figures import Figure
-from benchmarks.scale.measuring import apart
-from benchmarks.scale.transcript import write_transcript
 
 _TARGET = 5
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    for events in bench.sizes:
-        with bench.scratch() as folder, bench.empty() as place:
-            transcript = folder / "transcript.jsonl"
-            apart(write_transcript, bench.data, transcript, events)
-            yield apart(_beside_unwind, transcript, place, events)
+    return at_each_size(bench, _beside_unwind)
 
 
-def _beside_unwind(transcript: Path, place: Place, events: int) -> Figure:
+def _beside_unwind(transcript: Path, place: Place, events: int) -> list[Figure]:
     with bare_nodes(place.store) as create:
         ours, theirs = import_in_turns(transcript, place, lambda texts: create([{"text": t} for t in texts]))
-    return Figure("Import", events, ours.wall / 1_000, "bare `UNWIND`", theirs.wall / 1_000, "s", _TARGET)
+    return [Figure("Import", events, ours.wall / 1_000, "bare `UNWIND`", theirs.wall / 1_000, "s", _TARGET)]
