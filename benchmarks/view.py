@@ -23,7 +23,7 @@ DRAWN = "document.querySelector('aside a.row') && document.querySelector('.subje
 DRAWN += "!document.querySelector('[aria-busy]')"
 WATCH = """() => {
     window.longest = 0;
-    const note = (tasks) => tasks.getEntries().forEach((task) => (longest = Math.max(longest, task.duration)));
+    const note = (all) => (longest = Math.max(longest, ...all.getEntries().map((task) => task.duration)));
     new PerformanceObserver(note).observe({ type: "longtask" });
 }"""
 

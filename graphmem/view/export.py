@@ -44,8 +44,8 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
     scope = _of_trace(lens, trace) if trace is not None else _of_log(lens, session)
     _check_size(scope, view.count_states(scope.states))
     states = view.states(scope.states)
-    inside = {node.id for node in [*scope.events, *states]}
-    seqs = [node.seq for node in [*scope.events, *states]]
+    held: list[Event | StateNode] = [*scope.events, *states]
+    inside, seqs = {node.id for node in held}, [node.seq for node in held]
     moments = _moments(lenses, scope, max(seqs))
     sessions = view.sessions(sorted({event.session for event in scope.events})) if trace is None else []
     # A context shows the other sessions of its world, so only a file that holds them all may have one.
@@ -124,7 +124,7 @@ def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
     view = lenses.at().view
     most = min(_MOST_MOMENTS, _MOST_STATES_REPLAYED // (view.count_states(StateFilter()) + 1))
     oldest = view.states(scope.states, 1)
-    first = min(node.seq for node in [*scope.events[:1], *oldest])
+    first = min([event.seq for event in scope.events[:1]] + [state.seq for state in oldest])
     deltas = view.reader.events(EventFilter(kinds=["state_delta"], first=first, last=last), most + 1)
     if len(deltas) > most:
         return None

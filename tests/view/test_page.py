@@ -121,7 +121,7 @@ def test_cypher_runs_named_and_own_queries(page, served, demo):
     page.locator("textarea").fill("MATCH (s:State {id: 'fee-a'}) RETURN s.id AS id")
     page.keyboard.press("Control+Enter")
     page.locator("td a", has_text="fee-a").click()
-    expect(page.locator("h1")).to_have_text("Cancelling A costs $80")
+    expect(page.locator("main h1")).to_have_text("Cancelling A costs $80")
 
 
 def test_the_keyboard_alone_reaches_a_span(page, served, demo):
