@@ -22,7 +22,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     return at_each_size(bench, _beside_fts5)
 
 
-def at_each_size(bench: Bench, compare: Callable[[Path, Place, int], list[Figure]]) -> Iterator[Figure]:
+def at_each_size(bench: Bench, compare: Callable[[Path, Place, int], Figure]) -> Iterator[Figure]:
     for events in bench.sizes:
         with bench.scratch() as folder, bench.empty() as place:
             transcript = folder / "transcript.jsonl"

@@ -19,7 +19,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     return at_each_size(bench, _beside_unwind)
 
 
-def _beside_unwind(transcript: Path, place: Place, events: int) -> list[Figure]:
+def _beside_unwind(transcript: Path, place: Place, events: int) -> Figure:
     with bare_nodes(place.store) as create:
         ours, theirs = import_in_turns(transcript, place, lambda texts: create([{"text": t} for t in texts]))
-    return [Figure("Import", events, ours.wall / 1_000, "bare `UNWIND`", theirs.wall / 1_000, "s", _TARGET)]
+    return Figure("Import", events, ours.wall / 1_000, "bare `UNWIND`", theirs.wall / 1_000, "s", _TARGET)
