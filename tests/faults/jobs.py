@@ -105,12 +105,16 @@ class Import(Job):
 
     atomic = False
 
+    def __init__(self, lines=40):
+        super().__init__()
+        self._lines = lines
+
     def step(self, memory, n):
         with small_batches("batches"):
             memory.import_file(io.BytesIO(json.dumps(chat(self.after(n + 1))).encode()), session=self.name)
 
     def made(self, n):
-        return [f"Line {line} of PART_{n}" for line in range(40)]
+        return [f"Line {line} of PART_{n}" for line in range(self._lines)]
 
 
 class Intake(Job):

@@ -6,7 +6,6 @@ megabytes, such as a tmpfs, that these tests then really fill as well.
 
 import ctypes
 import io
-import itertools
 import os
 import resource
 import tempfile
@@ -132,21 +131,14 @@ def test_a_read_only_folder_is_read_and_takes_writes_once_it_is_writable(folder)
     in_child(open_without_room, folder, read_only)
 
 
-def query_with_ever_more_room(folder, full):
-    job = Deltas()
+def query_without_room(folder, full):
     with Memory.open(folder) as memory:
-        job.step(memory, 0)
-        for refusals in itertools.count():
-            try:
-                with full(folder, 20_000 * 4**refusals):
-                    assert memory.cypher(COUNT_EVENTS) == [{"n": memory.seq}]
-                break
-            except StoreError as error:
-                assert "disk space" in str(error)  # noqa: PT017 - there may be room by now
-                assert not [path for path in (folder / "projections").iterdir() if path.is_dir()]
-        assert refusals
+        Deltas().step(memory, 0)
+        with full(folder, 100_000), pytest.raises(StoreError, match=ADVICE):
+            memory.cypher(COUNT_EVENTS)
+        assert not [path for path in (folder / "projections").iterdir() if path.is_dir()]
         assert_sound(memory)
 
 
 def test_a_projection_without_room_is_refused_and_gives_back_the_room_it_took(folder, full):
-    in_child(query_with_ever_more_room, folder, full)
+    in_child(query_without_room, folder, full)

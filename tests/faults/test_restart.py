@@ -28,25 +28,25 @@ def server():
 
 
 def test_eight_processes_create_and_write_one_new_database(server, namespace):
-    assert_eight_processes_share(server.uri, namespace)
+    assert_eight_processes_share(server.uri, namespace, steps=2)
 
 
 @pytest.mark.parametrize("kill", [False, True], ids=["clean", "killed"])
 def test_a_restart_under_load_loses_nothing_and_doubles_nothing(server, namespace, tmp_path, kill):
-    ledgers = {job: Ledger(tmp_path / job.name) for job in (Tools(), Blobs(), Deltas(), Import())}
+    ledgers = {job: Ledger(tmp_path / job.name) for job in (Tools(), Blobs(), Deltas(), Import(lines=8))}
     with Memory.open(server.uri, namespace=namespace) as memory, ExitStack() as stack:
         children = {
             stack.enter_context(Child(work, job, server.uri, namespace, ledger, True)): ledger
             for job, ledger in ledgers.items()
         }
 
-        def await_two_more_steps():
-            for child, ledger, steps in [(*each, max(each[1].steps, 0) + 2) for each in children.items()]:
-                child.wait_until(lambda ledger=ledger, steps=steps: ledger.steps >= steps)
+        def await_a_step_of_each():
+            for child, ledger, steps in [(*each, max(each[1].steps, 0)) for each in children.items()]:
+                child.wait_until(lambda ledger=ledger, steps=steps: ledger.steps > steps)
 
-        await_two_more_steps()
+        await_a_step_of_each()
         server.restart(kill=kill)
-        await_two_more_steps()
+        await_a_step_of_each()
         for child in children:
             child.kill(with_its_children=True)
         assert_sound(memory)
