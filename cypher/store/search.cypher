@@ -9,7 +9,8 @@ RETURN
       WHERE NOT e.recalled AND ($seqs IS NULL OR e.seq IN $seqs) AND <<event_filter>>
       RETURN e ORDER BY e.namespace DESC, e.sha256 DESC, e.seq DESC LIMIT 1
     }
-    RETURN [e.id, score, node.start, node.end] LIMIT $limit
+    WITH e, node, score, ' ' + node.terms + ' ' AS text LIMIT $limit
+    RETURN [e.id, score, node.start, node.end, [word IN $words WHERE text CONTAINS ' ' + word + ' ']]
   } AS passages,
   [terms IN $counted | COUNT {
     CALL db.index.fulltext.queryNodes('graphmem_passage_terms', terms, {limit: $most}) YIELD score RETURN score

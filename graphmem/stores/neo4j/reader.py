@@ -1,5 +1,6 @@
 """Reading one namespace from Neo4j."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType
 from graphmem.model.ids import label_of
 from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.terms import rarity
 from graphmem.model.text import fingerprint
 from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query
@@ -138,12 +140,15 @@ class Neo4jReader:
         [(passages, (total, *counts))] = self._all(
             query("match_events"),
             terms=self._any_of(terms),
+            words=[*terms],
             counted=[f'scope:"{self._scope}"', *(self._any_of([term]) for term in terms)],
             most=_MOST_COUNTED,
             limit=_limit(limit),
             **event_parameters(where),
         )
-        return Matched([Scored(*row) for row in passages], dict(zip(terms, counts, strict=True)), total)
+        frequencies = dict(zip(terms, counts, strict=True))
+        rarities = {term: rarity(held, total) for term, held in frequencies.items()}
+        return Matched(_by_own_rarities(passages, rarities), frequencies, total)
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
         found = self._all(
@@ -166,6 +171,14 @@ def head_from(row: Mapping[str, Any]) -> Head:
         properties.unescape(row["settings"]),
         row["epoch"],
     )
+
+
+def _by_own_rarities(rows: Sequence[Any], rarities: Mapping[str, float]) -> list[Scored]:
+    """Lucene weighs a term by all namespaces. Among one event's passages, this namespace's weights decide."""
+    spans: dict[str, deque[tuple[int, int]]] = defaultdict(deque)
+    for id, _, start, end, _ in sorted(rows, key=lambda row: -sum(rarities[term] for term in row[-1])):
+        spans[id].append((start, end))
+    return [Scored(id, score, *spans[id].popleft()) for id, score, *_ in rows]
 
 
 def _bound(last: int | None) -> int:
