@@ -66,7 +66,8 @@ def _arguments() -> argparse.Namespace:
 def main() -> None:
     options = _arguments()
     sizes = sorted({*options.events, *([1_000_000] if options.million else [])})
-    stores = [options.store] if options.store else ["embedded", *(["neo4j"] if options.neo4j else [])]
+    available: list[Store] = ["embedded", "neo4j"] if options.neo4j else ["embedded"]
+    stores = [store for store in available if options.store in (None, store)]
     with TemporaryDirectory() as temporary:
         cache = options.cache or Path(temporary)
         cache.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import tempfile
+import threading
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -19,12 +20,22 @@ INLINE_BYTES = 64 * 1024
 _UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
+class _Codec(threading.local):
+    """Making one takes as long as using it on a small payload, and threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=6).compress
+
+
+_CODEC = _Codec()
+
+
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
 def pack(data: bytes) -> bytes:
-    return zstandard.compress(data, 6)
+    return _CODEC.compress(data)
 
 
 def unpack(packed: bytes, digest: str) -> bytes:

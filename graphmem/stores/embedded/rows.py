@@ -65,7 +65,7 @@ def conditions(where: EventFilter | StateFilter) -> tuple[str, Properties]:
 def event_row(event: Event) -> Sequence[Any]:
     row = properties.event_properties(event)
     row["key"], row["sha256"] = bytes.fromhex(event.key), bytes.fromhex(event.sha256)
-    return _EVENT_VALUES(row)
+    return tuple(_EVENT_VALUES(row))
 
 
 def event_from(values: Sequence[Any]) -> Event:
