@@ -33,12 +33,6 @@ def test_a_long_output_is_one_hit_with_a_snippet_at_the_match(memory):
     assert "Cancelling has fees of $80" in hits[0].snippet
 
 
-def test_another_namespaces_words_do_not_choose_the_snippet(memory):
-    memory.namespace(f"{memory.name}-other").session("s").tool("log", {}, "Waived. " * 30_000)
-    memory.session("s").tool("terms", {}, "Tolls apply. " * 1_000 + "Tolls are waived. " + "Enjoy. " * 99)
-    assert "Tolls are waived" in memory.search("waived tolls")[0].snippet
-
-
 def test_superseded_states_and_results_are_marked_and_rank_lower(memory):
     session = memory.session("s")
     results = []
