@@ -15,28 +15,14 @@ from graphmem.log.view import View
 from graphmem.model.errors import InputError, QueryError, StoreError
 from graphmem.model.text import one_line, printable
 from graphmem.search.hybrid import Searcher
-from graphmem.search.sandbox_host import EVENT_KEYS, FUNCTIONS, PRELUDE, Crossing, Host, whole_characters
+from graphmem.search.sandbox_crossing import EVENT_KEYS, Crossing, whole_characters
+from graphmem.search.sandbox_host import FUNCTIONS, Host
+from graphmem.search.sandbox_prelude import PRELUDE
 
 if TYPE_CHECKING:
     from pydantic_monty import MontyError
 
 _MODULES = "re, json, math, datetime, collections, itertools, functools, statistics, bisect, csv"
-
-INSTRUCTIONS = f"""\
-Runs Python over the memory. You get what it prints and its last expression. Nothing is kept between runs.
-These read-only functions are defined. They give lists of records, read as e["id"] or e.id.
-- events(limit=, newest_first=, **filters): id, seq, session, kind, role, tool, arguments, call, error, \
-time, fields, preview
-- read(id): an event's whole text. get(id): any record. A record can stand for its id.
-- states(session=, type=, status=): id, type, summary, content, status, cites
-- grep(regex, literal=, ignore_case=, context=, limit=, **filters): id, text, line, start, end
-- search(query, limit=10, **filters): id, score, snippet
-- changes(field, **filters): where a value in fields changed: id, before, after
-- trace(id): one record with the nodes and edges that it rests on
-Filters: session, kind (message, reasoning, tool_call, tool_result), tool, role, fields={{...}}, \
-first and last (seq), since and until.
-You can import {_MODULES}. There is no yield, and no file, environment or network. \
-For key=d.get write a lambda."""
 
 _CODE_CHARS = 100_000
 _FLOOD_CHARS = 10_000_000

@@ -10,7 +10,7 @@ from graphmem import State
 from graphmem.model.errors import InputError, QueryError, StoreError
 from graphmem.model.events import Draft
 from graphmem.search import sandbox
-from graphmem.search.sandbox_host import FUNCTIONS, Host
+from graphmem.search.sandbox_host import Host
 
 
 def failure(memory, code, **limits):
@@ -54,7 +54,6 @@ print("looking")
         [node.id for node in trip.trace("price-a").nodes],
     )
     assert (result.output, result.text, result.truncated) == ("looking\n", f"looking\n{result.value}", False)
-    assert all(f"{name}(" in sandbox.INSTRUCTIONS for name in FUNCTIONS)
 
 
 def test_changes_gives_where_a_field_changed(trip):
