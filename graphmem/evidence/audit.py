@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from graphmem.log.selection import Selection
 from graphmem.log.view import View
-from graphmem.model.arguments import USES_PER_CALL, Value, folder_of, is_path, name_of, parts_of
+from graphmem.model.arguments import USES_PER_CALL, Value, is_path, name_of, parts_of
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
 from graphmem.model.identifiers import is_opaque, own_identifiers
@@ -18,6 +18,7 @@ from graphmem.model.ids import entity_id
 from graphmem.model.provenance import RUNS_PER_CALL, Seen, best_source, creates
 from graphmem.model.spans import Wanted, entity_names, file_name, find, find_run, wanted
 from graphmem.model.text import one_line
+from graphmem.model.tool_rules import folder_of
 
 _CALLS_AT_ONCE = 200
 _MENTIONS = 20_000

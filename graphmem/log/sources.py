@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphmem.log.view import View
-from graphmem.model.arguments import Parts, folder_of, parts_of
+from graphmem.model.arguments import Parts, parts_of
 from graphmem.model.events import Event, EventFilter, SessionInfo
 from graphmem.model.graph import Edge
 from graphmem.model.identifiers import identifiers, is_distinctive
@@ -19,6 +19,7 @@ from graphmem.model.provenance import SOURCE_CHARS, Seen, Source, Standing, best
 from graphmem.model.recall import own_words
 from graphmem.model.spans import Wanted, entity_names, wanted
 from graphmem.model.text import Payload, as_text
+from graphmem.model.tool_rules import folder_of
 from graphmem.stores.protocol import Transaction
 
 RECENT_EVENTS = 256

@@ -1,6 +1,5 @@
 """Taking a call's arguments apart: what it refers to, what it quotes, and what it writes anew."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -126,12 +125,6 @@ def parts_of(arguments: Any, patterns: Sequence[str] = ()) -> Parts:
 
 def is_path(text: str) -> bool:
     return "://" not in text and ("/" in text or bool(_FILE_NAME.fullmatch(text)))
-
-
-def folder_of(arguments: Any, fields: dict[str, Any]) -> str:
-    """Where a call ran, if that is known."""
-    folder = (arguments.get("workdir") if isinstance(arguments, dict) else None) or fields.get("cwd")
-    return posixpath.normpath(folder) if isinstance(folder, str) and folder else ""
 
 
 def _is_identifier(text: str) -> bool:

@@ -1,5 +1,6 @@
 """What a result bears on, by the tool rules: the question that it answers, and what it read or changed."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -108,7 +109,8 @@ def folder_of(arguments: Any, fields: Mapping[str, Any]) -> str:
     """Where a call ran, or nothing if that is unknown. Importers put the whole path in `cwd`."""
     folders = (fields.get("cwd"), _by_name(arguments).get("workdir"))
     known, asked = (each if isinstance(each, str) else "" for each in folders)
-    return asked if asked.startswith("/") else known or asked
+    folder = asked if asked.startswith("/") else known or asked
+    return folder and posixpath.normpath(folder)
 
 
 def _things(things: Sequence[Thing], call: Event, result: Event) -> list[_Named]:

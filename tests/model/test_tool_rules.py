@@ -4,7 +4,7 @@ import pytest
 
 from graphmem import Event, InputError, Thing, ToolRule
 from graphmem.model.settings import Settings
-from graphmem.model.tool_rules import bearing
+from graphmem.model.tool_rules import bearing, folder_of
 
 
 def bears(tool, arguments, *rules, fields=None, **result):
@@ -71,3 +71,11 @@ def test_a_users_rule_comes_before_the_built_in_ones():
 def test_a_bad_pattern_is_refused_when_the_rule_is_made():
     with pytest.raises(InputError, match="not a valid pattern"):
         Thing(kind="file", pattern="(")
+
+
+@pytest.mark.parametrize(
+    ("workdir", "cwd", "folder"),
+    [("src", "/repo/src", "/repo/src"), ("/other/", "/repo", "/other"), ("src", None, "src"), (None, 3, "")],
+)
+def test_a_call_ran_in_the_folder_that_is_known_in_full(workdir, cwd, folder):
+    assert folder_of({"workdir": workdir}, {"cwd": cwd}) == folder
