@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphmem.compaction.compactor import Compactors
 from graphmem.context.disclosure import Disclosure, Disclosures, disclose
@@ -28,6 +28,19 @@ class Working:
 
     disclosures: Disclosures = field(default_factory=Disclosures)
     compactors: Compactors = field(default_factory=Compactors)
+
+
+class Binding(NamedTuple):
+    """What a session is made of, for the tools and the adapters, which work below its public methods."""
+
+    log: Log
+    searcher: Searcher
+    isolated: bool
+    parent: str | None
+
+
+def binding_of(session: "Session") -> Binding:
+    return Binding(session._log, session._searcher, session._isolated, session._parent)
 
 
 class Session:

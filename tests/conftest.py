@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.chat_server import ChatServer
 from tests.support.neo4j_server import Neo4jServer, missing_tools
 
 NO_DATA = "GRAPHMEM_TEST_DATA is not set"
@@ -95,6 +96,13 @@ def embedded(tmp_path, namespace):
 @pytest.fixture
 def neo4j(neo4j_uri, namespace):
     yield from opened(neo4j_uri, namespace)
+
+
+@pytest.fixture
+def server():
+    """A chat server that plays a script."""
+    with ChatServer() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

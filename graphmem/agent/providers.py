@@ -13,7 +13,7 @@ from graphmem.agent.background import wait_for
 from graphmem.agent.functions import Tool
 from graphmem.agent.models import Call, Message, Turn, Usage
 from graphmem.agent.slips import unpacked
-from graphmem.model.errors import InputError, ModelError
+from graphmem.model.errors import InputError, ModelError, lacks_extra
 from graphmem.model.redaction import MARK, Redactor
 from graphmem.model.text import one_line, to_json
 
@@ -40,9 +40,7 @@ class ChatModel:
     ) -> None:
         """`settings` are Pydantic AI's, such as `temperature`, `max_tokens` and `timeout`."""
         if not find_spec("pydantic_ai"):
-            raise InputError(
-                "a model needs the agent extra; in graphmem's folder, run pip install '.[agent]'"
-            )
+            raise InputError(lacks_extra("a model", "agent"))
         from pydantic_ai.exceptions import UserError
 
         try:

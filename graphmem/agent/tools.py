@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from graphmem.agent import lookups
@@ -24,7 +25,7 @@ from graphmem.search.grep import Matches, grep
 from graphmem.search.query import Query
 from graphmem.search.sandbox import run_python
 from graphmem.search.scope import scope_of
-from graphmem.session import Session
+from graphmem.session import Session, binding_of
 from graphmem.stores.user_cypher import run_query
 
 _LEAST_BUDGET = 200
@@ -64,8 +65,7 @@ class MemoryTools:
         if only is not None and "memory_cypher" in wanted and not cypher:
             raise InputError("memory_cypher is off; pass cypher=True to offer it")
         self._session = session
-        # The tools are the session's own other face, so they read through its parts.
-        self._log, self._searcher, self._isolated = session._log, session._searcher, session._isolated
+        self._log, self._searcher, self._isolated, _ = binding_of(session)
         self._pager = Pager(budget, count_tokens or estimate_tokens)
         self._specs = {
             spec.name: deepcopy(spec)
@@ -105,14 +105,20 @@ class MemoryTools:
                 raise InputError(f"there is no tool {one_line(repr(name), 60)}; use {', '.join(self._specs)}")
             given = dict(arguments) if isinstance(arguments, Mapping) else arguments
             checked = arguments_for(self._specs[name], given)
-            if name == "memory_update":
-                return self._update(key, **checked)
-            reply: Reply = getattr(self, name.removeprefix("memory"))(**checked)
+            answers: dict[str, Callable[..., Reply]] = {
+                "memory_update": partial(self._update, key),
+                "memory_disclose": self._disclose,
+                "memory_search": self._search,
+                "memory_grep": self._grep,
+                "memory_trace": self._trace,
+                "memory_python": self._python,
+                "memory_cypher": self._cypher,
+            }
+            return answers[name](**checked)
         except StoreError:
             raise
         except GraphmemError as error:
             return self._pager.note(f"Error: {error}", error=True)
-        return reply
 
     def _update(self, key: str | None, add: Any = (), update: Any = (), remove: Any = ()) -> Reply:
         if not (add or update or remove):

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from uuid import uuid4
 
 from graphmem.agent.models import Message, Turn
-from graphmem.model.events import Event
+from graphmem.compaction.previews import handle_of
+from graphmem.model.events import HISTORY_KINDS, Event
 from graphmem.model.text import printable
 from graphmem.reading import MemoryView
 from graphmem.session import Session
 
-_SAID = ("message", "reasoning", "tool_call", "tool_result")
 _EMPTY = "Your reply was empty. Call a tool, or answer."
 
 
@@ -38,7 +38,7 @@ class Transcript:
         self._native: dict[str, object] = {}
 
     def catch_up(self) -> None:
-        for event in self._memory.events(session=self._session.id, kind=_SAID, first=self._seq + 1):
+        for event in self._memory.events(session=self._session.id, kind=HISTORY_KINDS, first=self._seq + 1):
             self._add(event, self._text(event))
             self._seq = event.seq
 
@@ -87,9 +87,7 @@ class Transcript:
 
     def _text(self, event: Event) -> str:
         if event.forgotten or event.binary:
-            # `compact` knows an event by this handle, as it does in its own previews.
-            what = "forgotten text" if event.forgotten else f"{event.size:,} bytes"
-            return f"[… {what} cut: memory_disclose {event.id}]"
+            return handle_of("forgotten text" if event.forgotten else f"{event.size:,} bytes", event.seq)
         return str(self._memory.read(event.id))
 
     def _add(self, event: Event, text: str) -> None:

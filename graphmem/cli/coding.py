@@ -1,7 +1,6 @@
 """The commands that plug a memory into Claude Code and Codex."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -11,7 +10,7 @@ from graphmem.cli.options import json_option, target
 from graphmem.cli.output import counted, note, show, show_json, show_text, table
 from graphmem.integrations.coding import hook as recording
 from graphmem.integrations.coding.project import HOSTS, unwire, wire, wiring_of
-from graphmem.integrations.coding.status import NO_MCP, Status, status_of
+from graphmem.integrations.coding.status import Status, status_of
 
 _NEXT = {
     "claude-code": "Claude Code: start a new session, and approve the graphmem server when it asks.",
@@ -48,8 +47,6 @@ def init(hosts: tuple[str, ...], local: bool, undo: bool) -> None:
     show_text(f"\nRecording to namespace {wiring.namespace!r} of {wiring.store}, with secrets redacted.")
     show_text("\n".join(_NEXT[host] for host in hosts))
     note("The commands hold this machine's paths, so others who use these files run graphmem init too.")
-    if not find_spec("mcp"):
-        note(f"warning: {NO_MCP}", style="yellow")
 
 
 @click.command()

@@ -82,7 +82,7 @@ class _Cutter:
         if not isinstance(value, dict) or (kind := str(value.get("type"))) in _SIGNED:
             return value
         if kind in _TEXT_FOR_MEDIA:
-            handle = _handle(kind.removeprefix("input_").removesuffix("_url"), next(self._media, seq))
+            handle = handle_of(kind.removeprefix("input_").removesuffix("_url"), next(self._media, seq))
             return value if self._width >= _MEDIA_CHARS else {"type": _TEXT_FOR_MEDIA[kind], "text": handle}
         seq = self._by_call.get(("tool_result", _label(value, "tool_use_id")), seq)
         seq = self._by_call.get(("tool_call", _label(value, "call_id") or _label(value, "id")), seq)
@@ -128,14 +128,15 @@ class _Cutter:
             return text
         # The end of an output is where its error or its verdict is.
         start, end = 2 * self._width // 3, len(text) - self._width // 3
-        return f"{text[:start]}\n{_handle(f'{end - start:,} characters', seq)}\n{text[end:]}".strip("\n")
+        return f"{text[:start]}\n{handle_of(f'{end - start:,} characters', seq)}\n{text[end:]}".strip("\n")
 
 
 def handles_in(item: Item) -> list[int]:
     return [int(seq) for seq in _HANDLE.findall(as_text(item.payload))]
 
 
-def _handle(what: str, seq: int) -> str:
+def handle_of(what: str, seq: int) -> str:
+    """What stands for a part that was cut. `compact` knows the event by it."""
     return f"[… {what} cut: memory_disclose {event_id(seq)}]"
 
 

@@ -16,13 +16,11 @@ from graphmem.compaction.previews import handles_in
 from graphmem.formats.shape import Item
 from graphmem.log.view import View
 from graphmem.log.writer import Log
-from graphmem.model.events import Draft, Event, EventFilter
+from graphmem.model.events import HISTORY_KINDS, Draft, Event, EventFilter
 from graphmem.model.redaction import Redactor
 from graphmem.model.text import encode, fingerprint
 from graphmem.model.tombstones import MARK, mark_of
 from graphmem.stores.blobs import digest_of
-
-_SAID = ("message", "reasoning", "tool_call", "tool_result")
 
 _Content = tuple[str, str, str, str]
 """An item's kind, its speaker or tool, the hash of its payload, and its call's id."""
@@ -74,7 +72,7 @@ class Recorder:
         """The events that are the user's own words, or instructions."""
 
     def catch_up(self, view: View, head: int) -> None:
-        where = EventFilter(session=self._session, kinds=_SAID, first=self._read_to + 1, last=head)
+        where = EventFilter(session=self._session, kinds=HISTORY_KINDS, first=self._read_to + 1, last=head)
         for event in view.events(where) if head > self._read_to else ():
             self._know(event)
         self._read_to, self._redactor = head, view.redactor()

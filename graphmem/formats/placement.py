@@ -11,11 +11,10 @@ from itertools import count
 from typing import NamedTuple
 
 from graphmem.formats.batches import BATCH_EVENTS, Batches
-from graphmem.model.events import EventFilter
+from graphmem.model.events import HISTORY_KINDS, EventFilter
 from graphmem.model.text import fingerprint
 
 _LINK_BYTES = 16
-_HISTORY = ("message", "reasoning", "tool_call", "tool_result")
 
 
 class Chain:
@@ -56,7 +55,7 @@ def place(chain: Chain, label: str, prefix: str, claimed: Container[str], batche
         seq, taken = held_at, taken + 1
     if seq is not None and session not in claimed:
         # Bounded by `head`, or another import of the same file would look like a different continuation.
-        later = EventFilter(session=session, kinds=_HISTORY, first=seq + 1, last=head)
+        later = EventFilter(session=session, kinds=HISTORY_KINDS, first=seq + 1, last=head)
         if taken == len(chain) or not batches.view.reader.events(later, 1):
             return Placement(session, prefix, shared)
     words = re.findall(r"[\w.]+", label[:60])

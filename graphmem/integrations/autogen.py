@@ -131,7 +131,7 @@ class GraphmemMemory(Memory):
         asked = [str(item.payload) for item in texts if item.role == "user" and item.name != SOURCE]
         if not asked:
             return []
-        redactor = conversation.session._log.view().redactor()
+        redactor = conversation.redactor()
         shown = {digest_of(encode(redactor.payload(item.payload))) for item in items}
         previewed = {seq for item in texts for seq in handles_in(item)}
         recalled = "\n".join(str(item.payload) for item in texts if item.name == SOURCE)

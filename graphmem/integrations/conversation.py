@@ -15,14 +15,14 @@ from graphmem.compaction.transcript import Transcript
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.context.world import World
 from graphmem.model.errors import InputError
-from graphmem.model.events import Draft
+from graphmem.model.events import HISTORY_KINDS, Draft
+from graphmem.model.redaction import Redactor
 from graphmem.model.text import fingerprint, to_json
 from graphmem.reading import MemoryView
-from graphmem.session import Session
+from graphmem.session import Session, binding_of
 
 Message = dict[str, Any]
 
-_SAID = ("message", "reasoning", "tool_call", "tool_result")
 _LEAST_REPLY, _MOST_REPLY = 200, 2_000
 # Instructions often hold the time. Rounding their size keeps the folds, and the provider's cache, in place.
 _ROUNDING = 128
@@ -48,20 +48,23 @@ class Conversation:
         self.session, self.budget, self.count = session, budget, count_tokens or estimate_tokens
         reply = min(_MOST_REPLY, max(_LEAST_REPLY, budget // 4))
         self.tools = tools or MemoryTools(session, budget=reply, count_tokens=count_tokens)
+        self._log, self._searcher, self._isolated, self._parent = binding_of(session)
         self._lock = threading.Lock()
         self._transcript: tuple[int, Transcript] | None = None
 
     @property
     def memory(self) -> MemoryView:
-        return MemoryView(self.session._log.view(), self.session._searcher)
+        return MemoryView(self._log.view(), self._searcher)
+
+    def redactor(self) -> Redactor:
+        return self._log.view().redactor()
 
     def is_isolated(self) -> bool:
-        session = self.session
-        return World.of(session._log.view(), session.id, isolated=session._isolated).isolated
+        return World.of(self._log.view(), self.session.id, isolated=self._isolated).isolated
 
     def end(self) -> int:
         """The `seq` of the last thing said in the session, or 0."""
-        last = self.memory.events(session=self.session.id, kind=_SAID, newest_first=True, limit=1)
+        last = self.memory.events(session=self.session.id, kind=HISTORY_KINDS, newest_first=True, limit=1)
         return next((event.seq for event in last), 0)
 
     def record(self, messages: Sequence[Message], *, after: int = 0) -> list[list[int]]:
@@ -69,16 +72,14 @@ class Conversation:
 
         A list that begins `after` an event is not taken for an earlier one that says the same.
         """
-        session, view = self.session, self.session._log.view()
+        view = self._log.view()
         start = [{"role": "user", "content": str(Notice(after))}] if after else []
         with self._lock:
             head = view.reader.head()
             # If the log refuses a message, or is away, the next call starts afresh.
             known, self._transcript = self._transcript, None
             if known is None or known[0] != head.epoch:
-                recorder = Recorder(
-                    session._log, session.id, isolated=session._isolated, parent=session._parent
-                )
+                recorder = Recorder(self._log, self.session.id, isolated=self._isolated, parent=self._parent)
                 known = head.epoch, Transcript(recorder, len)
             transcript = known[1]
             transcript.recorder.catch_up(view, head.seq)
@@ -103,8 +104,7 @@ class Conversation:
 
     def answer(self, tool: str, arguments: Mapping[str, Any] | str, call_id: str | None) -> Reply:
         # Some servers number their calls afresh in each reply, so the id alone does not mark a retry.
-        redactor = self.session._log.view().redactor()
-        key = fingerprint(call_id, redactor.text(to_json(arguments))) if call_id else None
+        key = fingerprint(call_id, self.redactor().text(to_json(arguments))) if call_id else None
         return self.tools.call(tool, arguments, key=key)
 
     def note(self, book: str, text: str, key: str | None = None) -> tuple[int, bool]:
@@ -123,13 +123,13 @@ class Conversation:
         )
         if key is not None:
             draft.key = fingerprint(draft.session, key)
-        [(event, is_new)] = self.session._log.append([draft])
+        [(event, is_new)] = self._log.append([draft])
         return event.seq, is_new
 
     def notes(self, book: str, after: int = 0) -> Iterator[tuple[int, str]]:
         """Each note with its `seq`, oldest first."""
         events = self.memory.events(session=self._book(book), first=after + 1)
-        for event, text in self.session._log.view().payloads(each for each in events if not each.forgotten):
+        for event, text in self._log.view().payloads(each for each in events if not each.forgotten):
             yield event.seq, str(text)
 
     def _book(self, name: str) -> str:

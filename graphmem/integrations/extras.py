@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphmem.model.errors import GraphmemError
+from graphmem.model.errors import GraphmemError, lacks_extra
 
 
 class MissingExtraError(GraphmemError, ModuleNotFoundError):
@@ -15,5 +15,4 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        advice = f"this needs the {extra} extra; in graphmem's folder, run pip install '.[{extra}]'"
-        raise MissingExtraError(f"{error}: {advice}", name=error.name) from None
+        raise MissingExtraError(f"{error}: {lacks_extra('this', extra)}", name=error.name) from None

@@ -11,7 +11,7 @@ from graphmem.integrations.extras import needs_extra
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError
 from graphmem.model.text import fingerprint
-from graphmem.session import Session
+from graphmem.session import Session, binding_of
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -129,7 +129,8 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
     def _thread(self, state: AgentState[Any]) -> _Thread:
         """Those used last are kept, because each knows which of its messages it has logged."""
         session = self._session(state)
-        key = session._log.store, session._log.namespace, session.id
+        log = binding_of(session).log
+        key = log.store, log.namespace, session.id
         with self._lock:
             known = self._threads.pop(key, None)
             self._threads[key] = known or self._begin(session)
@@ -150,7 +151,7 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         thread = self._thread(request.state)
         # The system prompt is not in the graph's state. Kept out of the list, it may change with every call.
         if prompt := request.system_prompt:
-            prompt = thread.session._log.view().redactor().text(prompt)
+            prompt = thread.redactor().text(prompt)
             thread.session.message("system", prompt, key=fingerprint(prompt))
         system = _instructed(request.system_message, self._instructions)
         thread.log(request.messages)

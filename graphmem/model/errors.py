@@ -34,6 +34,10 @@ class ModelError(GraphmemError):
     """An embedder or a reranker could not be loaded, failed, or gave a malformed answer."""
 
 
+def lacks_extra(what: str, extra: str) -> str:
+    return f"{what} needs the {extra} extra; in graphmem's folder, run pip install '.[{extra}]'"
+
+
 class Refusal(NamedTuple):
     """One operation of a delta that was not applied, and how to mend it."""
 

@@ -11,6 +11,8 @@ from graphmem.model.text import Payload
 
 Kind = Literal["message", "reasoning", "tool_call", "tool_result", "state_delta", "setting"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+HISTORY_KINDS: tuple[Kind, ...] = ("message", "reasoning", "tool_call", "tool_result")
+"""What an agent said and saw, as opposed to its deltas and settings."""
 
 SETTINGS_SESSION = "graphmem:settings"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple, Protocol
 
-from graphmem.model.errors import InputError, ModelError
+from graphmem.model.errors import InputError, ModelError, lacks_extra
 from graphmem.model.text import check_name, one_line, printable
 from graphmem.stores.vectors import Vector
 
@@ -33,9 +33,7 @@ class _Pretrained:
     def __init__(self, kind: str, name: ModelName) -> None:
         self.name = check_name("a model's name", os.fspath(name))
         if not find_spec("sentence_transformers"):
-            raise InputError(
-                f"{self.name} needs the semantic extra; in graphmem's folder, run pip install '.[semantic]'"
-            )
+            raise InputError(lacks_extra(self.name, "semantic"))
         self._kind = kind
         self._model: Any = None
         # A tokenizer cannot be used by two threads at once.

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from graphmem.model.errors import StoreError
+from graphmem.model.errors import StoreError, lacks_extra
 from graphmem.model.text import fingerprint
 from graphmem.stores.s3_settings import Bucket, client_settings, own_endpoint
 
@@ -91,9 +91,7 @@ class S3Blobs:
         try:
             from obstore.store import S3Store
         except ModuleNotFoundError:
-            raise StoreError(
-                f"{self._bucket} needs the s3 extra; in graphmem's folder, run pip install '.[s3]'"
-            ) from None
+            raise StoreError(lacks_extra(str(self._bucket), "s3")) from None
         with self._errors("make a client for the blobs"):
             return S3Store(
                 self._bucket.name,

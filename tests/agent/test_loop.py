@@ -11,7 +11,7 @@ from graphmem import InputError, Memory, ModelError, NotFoundError, State
 from graphmem.agent import Agent, Call, ChatModel, Tool, Usage
 from graphmem.agent.loop import INTERRUPTED, NOT_MADE
 from graphmem.context.tokens import estimate_tokens
-from tests.support.chat_server import ChatServer, calls
+from tests.support.chat_server import calls
 
 PRICE = ("get_price", {"hotel": "B"})
 SAVE = (
@@ -26,12 +26,6 @@ def get_price(hotel: str) -> str:
     if hotel != "B":
         raise KeyError(hotel)
     return "B costs $220. " + "It has a garden. " * 20 + "Parking is free."
-
-
-@pytest.fixture
-def server():
-    with ChatServer() as running:
-        yield running
 
 
 @pytest.fixture

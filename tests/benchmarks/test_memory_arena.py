@@ -7,18 +7,12 @@ from benchmarks.variants import VARIANTS
 from graphmem import InputError
 from graphmem.agent import ChatModel, Usage
 from graphmem.context.tokens import estimate_tokens
-from tests.support.chat_server import ChatServer, calls
+from tests.support.chat_server import calls
 
 FILLER = "The agent compared the trains and the buses for that day.\n"
 CHUNK = f"Plan for the first traveller.\n{FILLER * 40}Dinner is at Kestrel for $31.\n{FILLER * 40}"
 DINNER = {"id": "dinner", "type": "attribute", "summary": "Dinner is set", "content": "At Kestrel, for $31"}
 SAVE = calls(("memory_update", {"add": [DINNER | {"cites": ["Dinner is at Kestrel"]}]}))
-
-
-@pytest.fixture
-def server():
-    with ChatServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -9,16 +9,10 @@ from benchmarks.tau2_agent.conversation import GAVE_UP, Conversation, tau2_messa
 from benchmarks.tau2_agent.report import row
 from benchmarks.variants import VARIANTS
 from graphmem.agent import Call, ChatModel, Turn, Usage
-from tests.support.chat_server import ChatServer, calls
+from tests.support.chat_server import calls
 
 ORDER = {"name": "get_order", "description": "An order.", "parameters": {"type": "object", "properties": {}}}
 CARD = {"id": "card", "type": "attribute", "summary": "Paid by card", "cites": ["card_9513926"]}
-
-
-@pytest.fixture
-def server():
-    with ChatServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -2,15 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.chat_server import ChatServer, calls
+from tests.support.chat_server import calls
 
 TOOLS = Path(__file__).parents[2] / "examples" / "hotel_tools.py"
-
-
-@pytest.fixture
-def server():
-    with ChatServer() as running:
-        yield running
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import shutil
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.util import find_spec
 from pathlib import Path
 
 from graphmem.integrations.coding.hook import target_of
@@ -13,8 +12,6 @@ from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError
 from graphmem.model.ids import event_id
 from graphmem.model.redaction import Redactor
-
-NO_MCP = "the MCP server needs the mcp extra: from graphmem's source folder, run pip install '.[mcp]'"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -47,8 +44,6 @@ def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
                 else:
                     wiring = hooked
             named = True
-    if any(part.wired and part.what == "MCP server" for part in parts) and not find_spec("mcp"):
-        problems.append(NO_MCP)
     status = Status(
         store=Redactor().text(wiring.store), namespace=wiring.namespace, parts=parts, problems=problems
     )
