@@ -59,6 +59,12 @@ class App(click.Group):
             ctx.exit(0)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+        except click.NoSuchOption as error:
+            name = error.option_name
+            if any(name in each.opts for each in self.params if each.expose_value):
+                advice = f"{name} goes before the command: graphmem {name} ... {ctx.invoked_subcommand}"
+                raise click.UsageError(advice, error.ctx) from None
+            raise
         except (GraphmemError, OSError) as error:
             note(f"error: {error}", style="red")
             ctx.exit(STORE_TROUBLE if isinstance(error, StoreError) else MISTAKE)

@@ -22,6 +22,7 @@ from graphmem.search.ranking import Hit
 from graphmem.stores.user_cypher import Rows
 
 NO_MATCH = 1
+_PATTERN_SYNTAX = frozenset("$^*+?()[]{}|\\")
 _NARROWEST_COLUMN = 13
 _MOST_NARROWING_ROWS = 100_000
 
@@ -61,7 +62,9 @@ def grep(memory: MemoryView, pattern: str, as_json: bool, **arguments: Any) -> N
     if partial := matches.partial:
         note(f"There may be more: raise --{partial.reason}, or go on with --first {partial.first}.", "yellow")
     elif not matches and not as_json:
-        nodes.note_nothing(memory, "No match.")
+        special = not arguments["literal"] and not _PATTERN_SYNTAX.isdisjoint(pattern)
+        advice = " That was read as a regular expression; -F finds plain text." if special else ""
+        nodes.note_nothing(memory, f"No match.{advice}")
     if not matches:
         click.get_current_context().exit(NO_MATCH)
 

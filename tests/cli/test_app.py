@@ -54,6 +54,9 @@ def test_every_read_gives_json(told, command):
         ("log --since soon", "not a time"),
         ("log --field level", "NAME=VALUE"),
         ("stale --as-of e999", "nothing has the id"),
+        ("log --store elsewhere", "--store goes before the command"),
+        ("log --namespace=work", "--namespace goes before the command"),
+        ("log --nothing", "No such option"),
         ("queries nothing", "no query is named"),
         ("export no/such/folder/log.jsonl", "cannot export"),
     ],
@@ -62,6 +65,13 @@ def test_a_mistake_is_named_and_exits_with_2(told, command, cause):
     result = told(*command.split(), code=2)
     assert cause in result.stderr
     assert not result.stdout
+
+
+def test_grep_suggests_plain_text_when_a_pattern_may_have_been_meant_as_such(told):
+    assert "-F" in told("grep", "costs $80", code=1).stderr
+    assert "costs $80" in told("grep", "-F", "costs $80").stdout
+    assert "-F" not in told("grep", "-F", "costs $81", code=1).stderr
+    assert "-F" not in told("grep", "zebra", code=1).stderr
 
 
 def test_a_damaged_store_exits_with_3(cli, tmp_path):
