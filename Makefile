@@ -15,6 +15,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 
 demo: $(VENV)/.installed
 	@rm -rf .cache/demo && $(BIN)/graphmem --store .cache/demo demo
+	@printf '\nTo have graphmem on your PATH, first run: . $(BIN)/activate\n'
 
 test: $(DEV)
 	$(BIN)/python -m pytest $(ARGS)
