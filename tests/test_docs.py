@@ -1,4 +1,4 @@
-"""The examples in the README and the manual run as written. docs/development.md describes the markers."""
+"""The manual's examples run as written, and its links lead somewhere. See docs/development.md."""
 
 import os
 import re
@@ -6,10 +6,12 @@ import shlex
 import subprocess
 import sys
 import sysconfig
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 from unittest import mock
+from urllib.parse import urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
@@ -81,11 +83,37 @@ def unmet(needs, request):
     return None
 
 
+def links(page):
+    """The file and the anchor of each relative link and image."""
+    for token in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        for child in token.children or []:
+            address = child.attrGet("href") or child.attrGet("src")
+            if address and not (parts := urlsplit(address)).scheme:
+                yield (page.parent / parts.path if parts.path else page).resolve(), parts.fragment
+
+
+def anchors(page):
+    """Those that GitHub gives to the page's headings."""
+    tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    headings = [text.content for opening, text in pairwise(tokens) if opening.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+README, MANUAL = ROOT / "README.md", sorted(ROOT.glob("docs/*.md"))
 PAGES = {
-    page: found
-    for page in [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
-    if (found := list(examples(page.read_text(encoding="utf-8"))))
+    page: found for page in [README, *MANUAL] if (found := list(examples(page.read_text(encoding="utf-8"))))
 }
+
+
+@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
+def test_a_pages_links_lead_to_files_and_headings(page):
+    for file, anchor in links(page):
+        assert file.exists(), file
+        assert not anchor or anchor in anchors(file), f"{file.name}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    assert {page.resolve() for page in MANUAL} - {file for file, _ in links(README)} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
