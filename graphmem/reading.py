@@ -52,6 +52,7 @@ class MemoryView:
 
     @property
     def settings(self) -> Settings:
+        """What `configure` has set."""
         return self._view.settings()
 
     def as_of(self, moment: Moment) -> "MemoryView":
@@ -195,7 +196,7 @@ class MemoryView:
         return list(changes(self._view, field, Selection.of(filters)))
 
     def python(
-        self, code: str, timeout: float = 10, memory_mb: int = 256, max_output: int = 20_000
+        self, code: str, *, timeout: float = 10, memory_mb: int = 256, max_output: int = 20_000
     ) -> PythonResult:
         """Run code in a sandbox that can read this memory and reach nothing else."""
         return run_python(

@@ -18,7 +18,7 @@ LAYERS = [
     {"formats", "evidence", "search", "context"},
     {"compaction", "maintenance"},
     {"memory", "reading", "session", "threaded"},
-    {"__init__", "agent"},
+    {"__init__", "agent", "types"},
     {"cli", "view", "integrations", "__main__"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}

@@ -94,7 +94,8 @@ def plain(value: Any) -> Any:
         return plain(dict(value))
     if dataclasses.is_dataclass(value):
         named = {"id": value.id} if hasattr(value, "id") else {}
-        return plain(named | {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+        public = (field.name for field in dataclasses.fields(value) if not field.metadata.get("private"))
+        return plain(named | {name: getattr(value, name) for name in public})
     if hasattr(value, "_asdict"):
         return plain(value._asdict())
     if isinstance(value, Mapping):

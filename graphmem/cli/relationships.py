@@ -15,7 +15,7 @@ from graphmem.cli.tree import VERBS
 from graphmem.evidence.diff import Diff
 from graphmem.evidence.path import Path
 from graphmem.evidence.period import Period
-from graphmem.evidence.timeline import Entry
+from graphmem.evidence.timeline import TimelineEntry
 from graphmem.model.events import Event
 from graphmem.model.text import one_line, to_json
 from graphmem.reading import MemoryView
@@ -45,7 +45,7 @@ def timeline(memory: MemoryView, entity: str, as_json: bool, **arguments: Any) -
         note("Nothing in that session mentions it.")
 
 
-def _timeline_row(entry: Entry, name: str) -> tuple[Text, Text, Text]:
+def _timeline_row(entry: TimelineEntry, name: str) -> tuple[Text, Text, Text]:
     how = text(f"{entry.relation} {'as' if entry.relation == 'concluded' else 'by'} {entry.by}")
     if entry.source:
         how += (

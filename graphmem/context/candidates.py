@@ -9,7 +9,7 @@ from graphmem.context.world import World
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import Node
 from graphmem.model.ids import event_id, label_of
-from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.states import StateFilter, StateNode, references_of
 
 _STANDING = ("current", "stale")
 _TYPE_WEIGHTS = {"preference": 3.0, "judgement": 1.5}
@@ -50,7 +50,7 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
     own = states(StateFilter(request=world.request, statuses=_STANDING)) if world.request else []
     opened = view.nodes(id for id in reversed(disclosed) if label_of(id) != "Entity")
     active: dict[str, Node] = {**opened, **{state.id: state for state in own}}
-    pointed = [id for node in active.values() if isinstance(node, StateNode) for id in node.references()]
+    pointed = [id for node in active.values() if isinstance(node, StateNode) for id in references_of(node)]
     # Each ground for a high rank has a read of its own, so that no flood of recent states can hide it.
     past: list[Node] = [
         *states(StateFilter(session=scope, statuses=["stale"])),

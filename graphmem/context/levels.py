@@ -10,7 +10,7 @@ from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import STATE_RELATIONS, Edge, EdgeType, Entity, Node, edges_of
-from graphmem.model.states import Quote, StateFilter, StateNode
+from graphmem.model.states import Quote, StateFilter, StateNode, references_of
 from graphmem.model.text import Payload, one_line, to_json
 
 Read = Callable[[Event], Payload]
@@ -69,7 +69,7 @@ def _listing(items: Iterable[str], next: int | None = None) -> Part:
 
 
 def _state(view: View, state: StateNode, read: Read) -> Outline:
-    linked = any(state.references()) or bool(view.edges([state.id], _STATE_EDGES, "in", 1))
+    linked = any(references_of(state)) or bool(view.edges([state.id], _STATE_EDGES, "in", 1))
     evidence = list(dict.fromkeys(quote.event for quote in state.cites))
     own = [edge for edge in edges_of(state) if edge.type != "CITES"]
 

@@ -26,7 +26,7 @@ _EDGES_PER_EVENT = 100
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entry:
+class TimelineEntry:
     id: str
     """An event or a state."""
     seq: int
@@ -50,7 +50,7 @@ class Entry:
     superseded_by: str | None = None
 
 
-class Timeline(list[Entry]):
+class Timeline(list[TimelineEntry]):
     entity: str = ""
     truncated: bool = False
     """Whether older entries were left out. `as_of` the first entry's step goes on from there."""
@@ -74,7 +74,7 @@ def timeline(view: View, name: str, *, session: str | None, limit: int) -> Timel
     return found
 
 
-def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[Entry]:
+def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[TimelineEntry]:
     most = len(events) * _EDGES_PER_EVENT
     calls = [event.id for event in events if event.kind == "tool_call"]
     lengths = {len(form) for form in spellings(name)}
@@ -90,7 +90,7 @@ def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[Entry
     for edge in uses:
         uses_of.setdefault(edge.target, []).append(edge)
     settings = view.settings()
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TimelineEntry] = {}
     sources: dict[str, Edge] = {}
     for event, payload in view.payloads(listed.values()):
         used = [e for e in uses_of.get(event.id, ()) if name in spellings(excerpt(payload, *_span(e)))]
@@ -98,7 +98,7 @@ def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[Entry
         if not used and event.id not in mentioning:
             continue
         span = _span(used[0]) if used else _first_word(name, payload)
-        entries[event.id] = Entry(
+        entries[event.id] = TimelineEntry(
             id=event.id,
             seq=event.seq,
             session=event.session,
@@ -117,11 +117,11 @@ def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[Entry
     return entries.values()
 
 
-def _of_states(view: View, name: str, states: Sequence[StateNode]) -> Iterable[Entry]:
+def _of_states(view: View, name: str, states: Sequence[StateNode]) -> Iterable[TimelineEntry]:
     steps = view.events_by_id(state.step for state in states)
     for state in states:
         text = state_text(state)
-        yield Entry(
+        yield TimelineEntry(
             id=state.id,
             seq=state.seq,
             session=state.session,

@@ -12,7 +12,7 @@ from graphmem.log.view import View
 from graphmem.model import isu, staleness
 from graphmem.model.errors import InputError
 from graphmem.model.events import EventFilter, Request, SessionInfo
-from graphmem.model.graph import Edge, EdgeType, edges_of, mentions_of
+from graphmem.model.graph import Edge, EdgeType, edge_order, edges_of, mentions_of
 from graphmem.model.ids import event_id, label_of
 from graphmem.model.requests import advance
 from graphmem.model.settings import Settings
@@ -103,7 +103,7 @@ class PastView(View):
         # A stored edge from a state is among the replayed ones too, so asking for that many more loses none.
         stored = super().edges(ids, types, direction, limit + len(replayed))
         from_events = [edge for edge in stored if label_of(edge.source) == "Event"]
-        return sorted(replayed + from_events, key=Edge.order)[:limit]
+        return sorted(replayed + from_events, key=edge_order)[:limit]
 
     def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
         return [self._session_then(session) for session in super().sessions(ids) if session.seq <= self.seq()]

@@ -8,7 +8,7 @@ from graphmem.model.events import Event
 from graphmem.model.graph import edges_of, mentions_of, state_text
 from graphmem.model.ids import label_of
 from graphmem.model.settings import Settings
-from graphmem.model.states import Delta, StateNode
+from graphmem.model.states import Delta, StateNode, references_of
 from graphmem.model.terms import terms
 from graphmem.stores.protocol import Changes
 
@@ -16,7 +16,7 @@ from graphmem.stores.protocol import Changes
 def named_states(delta: Delta, view: View) -> dict[str, StateNode]:
     """The stored states that a delta names, and those that the states it rewrites now supersede."""
     own = [*(state.id for state in delta.written), *delta.remove]
-    known = view.states_by_id([*own, *(id for state in delta.written for id in state.references())])
+    known = view.states_by_id([*own, *(id for state in delta.written for id in references_of(state))])
     released = (id for each in own if each in known for id in known[each].supersedes if id not in known)
     return known | view.states_by_id(released)
 

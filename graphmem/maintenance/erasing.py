@@ -11,7 +11,7 @@ from graphmem.model.events import Event, EventFilter, Request, happened_after
 from graphmem.model.graph import STATE_RELATIONS, Edge
 from graphmem.model.ids import event_id
 from graphmem.model.requests import advance
-from graphmem.model.states import StateNode
+from graphmem.model.states import StateNode, copy_with
 from graphmem.model.tombstones import tombstone
 from graphmem.stores.protocol import Changes, Transaction
 
@@ -51,7 +51,8 @@ def _states_affected(
 
 
 def _without(state: StateNode, events: Collection[str], removed: Collection[str]) -> StateNode:
-    return state.replace(
+    return copy_with(
+        state,
         cites=[
             each.model_copy(update={"text": None}) if each.event in events else each for each in state.cites
         ],

@@ -11,7 +11,7 @@ from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.model.errors import StoreError
 from graphmem.model.events import Draft, Event, EventFilter
-from graphmem.model.graph import EDGE_TYPES, Edge
+from graphmem.model.graph import EDGE_TYPES, Edge, edge_order
 from graphmem.model.ids import label_of
 from graphmem.stores import open_store
 from graphmem.stores.protocol import Transaction
@@ -61,7 +61,7 @@ def edges_made_by(view: View, events: Sequence[Event]) -> list[Edge]:
         for edge in found
         if edge.type != "SUPERSEDES" or (label_of(edge.source) == "Event" and edge.seq in seqs)
     )
-    return sorted(made, key=Edge.order)
+    return sorted(made, key=edge_order)
 
 
 def things_of(events: Sequence[Event]) -> list[str]:

@@ -16,6 +16,9 @@ HISTORY_KINDS: tuple[Kind, ...] = ("message", "reasoning", "tool_call", "tool_re
 
 SETTINGS_SESSION = "graphmem:settings"
 
+_PRIVATE = {"private": True}
+"""Marks the stores' own bookkeeping, which is no part of the API or of `--json`."""
+
 
 @dataclass(slots=True, kw_only=True)
 class Draft:
@@ -88,14 +91,15 @@ class Event:
     isolated: bool = field(default=False, repr=False)
     parent: str | None = field(default=None, repr=False)
     starts: str | None = field(default=None, repr=False)
-    key: str = field(default="", repr=False)
-    abridged: bool = field(default=False, repr=False)
+
+    key: str = field(default="", repr=False, metadata=_PRIVATE)
+    abridged: bool = field(default=False, repr=False, metadata=_PRIVATE)
     """Long arguments are stored once, as the call's payload. Public reads give them whole."""
-    topic: str | None = field(default=None, repr=False)
+    topic: str | None = field(default=None, repr=False, metadata=_PRIVATE)
     """Shared by the results that answer the same question, and so supersede each other."""
-    reads: tuple[str, ...] = field(default=(), repr=False)
-    changes: tuple[str, ...] = field(default=(), repr=False)
-    checksum: int = field(default=0, repr=False, compare=False)
+    reads: tuple[str, ...] = field(default=(), repr=False, metadata=_PRIVATE)
+    changes: tuple[str, ...] = field(default=(), repr=False, metadata=_PRIVATE)
+    checksum: int = field(default=0, repr=False, compare=False, metadata=_PRIVATE)
     """Of what was logged beside the payload, as a store read it back."""
 
     @property

@@ -38,17 +38,10 @@ class Edge:
     echo: bool = False
     """For USES: no person or tool gave the value, and the target is where the agent itself had it."""
 
-    def order(self) -> tuple[int, str, str, str, int, int, str]:
-        """The sort key that every store lists edges by: newest first."""
-        return (
-            -self.seq,
-            self.source,
-            self.type,
-            self.target,
-            self.start or 0,
-            self.end or 0,
-            self.argument or "",
-        )
+
+def edge_order(edge: Edge) -> tuple[int, str, str, str, int, int, str]:
+    """The sort key that every store lists edges by: newest first."""
+    return -edge.seq, edge.source, edge.type, edge.target, edge.start or 0, edge.end or 0, edge.argument or ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from graphmem.model.errors import Refusal
 from graphmem.model.events import Event
 from graphmem.model.ids import label_of
-from graphmem.model.states import Delta, State, StateNode
+from graphmem.model.states import Delta, State, StateNode, copy_with, references_of
 
 Known = Mapping[str, StateNode]
 
@@ -79,7 +79,7 @@ def _check_references(delta: Delta, known: Known, refused: set[str]) -> Iterator
     present = {*known, *(state.id for state in delta.add)}
     referrers: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for operation, state in _writes(delta):
-        for id in state.references():
+        for id in references_of(state):
             referrers[id].append((operation, state.id))
     absent = [id for id in referrers if id not in present]
     fallen: set[str] = set()
@@ -101,7 +101,7 @@ def _check_removals(delta: Delta, known: Known) -> Iterator[Refusal]:
     """A state that has to stay keeps those that it refers to in turn."""
     removed, staying = set(delta.remove), list(_after(delta, known).values())
     for state in staying:
-        for id in state.references():
+        for id in references_of(state):
             if id in removed:
                 removed.remove(id)
                 staying.append(known[id])
@@ -130,7 +130,7 @@ def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
 
 
 def _check_cycles(delta: Delta, known: Known) -> Iterator[Refusal]:
-    references = {id: list(state.references()) for id, state in _after(delta, known).items()}
+    references = {id: list(references_of(state)) for id, state in _after(delta, known).items()}
     try:
         TopologicalSorter(references).prepare()
     except CycleError:
@@ -162,7 +162,7 @@ def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:
     def set_successor(id: str, successor: str | None) -> None:
         # A state can be missing only if the delta that added it was forgotten.
         if state := changed.get(id) or known.get(id):
-            changed[id] = state.replace(superseded_by=successor)
+            changed[id] = copy_with(state, superseded_by=successor)
 
     for state in delta.add:
         changed[state.id] = StateNode.model_construct(
@@ -175,7 +175,7 @@ def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:
         )
     for state in delta.update:
         if state.id in known:
-            changed[state.id] = known[state.id].replace(**dict(state), revised=event.seq)
+            changed[state.id] = copy_with(known[state.id], **dict(state), revised=event.seq)
     for id in [*(state.id for state in delta.update), *delta.remove]:
         for predecessor in known[id].supersedes if id in known else ():
             set_successor(predecessor, None)

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 from graphmem.model.errors import InputError
 from graphmem.model.patterns import compile_pattern, find_spans
 from graphmem.model.redaction import Redactor
-from graphmem.model.states import Model
+from graphmem.model.states import Checked
 
 
 def _compiled(pattern: str) -> str:
@@ -32,7 +32,7 @@ def _fit_for_hooks(pattern: str) -> str:
 _Pattern = Annotated[str, AfterValidator(_compiled)]
 
 
-class Thing(Model):
+class Thing(Checked):
     """How a call's arguments name something in the world.
 
     The bare name of an argument is short for `Thing(kind=name, arguments=[name])`.
@@ -48,7 +48,7 @@ class Thing(Model):
     """The name is in the result's preview, not in the arguments."""
 
 
-class ToolRule(Model):
+class ToolRule(Checked):
     """What a tool's results mean for earlier results. The first rule that fits a call applies."""
 
     tool: str
@@ -78,7 +78,7 @@ class ToolRule(Model):
         return [Thing(kind=each, arguments=[each]) if isinstance(each, str) else each for each in value]
 
 
-class Settings(Model):
+class Settings(Checked):
     """All the settings of a namespace."""
 
     tool_rules: list[ToolRule] = Field(default=[])

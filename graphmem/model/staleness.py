@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 
 from graphmem.model.events import Event, by_happening, happened_after
 from graphmem.model.quotes import locate
-from graphmem.model.states import Cause, Quote, StateNode
+from graphmem.model.states import Cause, Quote, StateNode, copy_with
 from graphmem.model.text import Payload
 
 _PATH_STEPS = 100
@@ -79,10 +79,10 @@ def settle(
         if (state := states.get(id)) is None:
             continue
         if state.superseded_by:
-            done[id] = state.replace(status="superseded", cause=None)
+            done[id] = copy_with(state, status="superseded", cause=None)
         else:
             cause = own_causes[id] or _premise_cause(state, done)
-            done[id] = state.replace(status="stale" if cause else "current", cause=cause)
+            done[id] = copy_with(state, status="stale" if cause else "current", cause=cause)
     return {id: done[id] for id in states}
 
 

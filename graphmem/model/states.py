@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -18,7 +18,7 @@ Status = Literal["current", "superseded", "stale"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
-class Model(BaseModel):
+class Checked(BaseModel):
     """A pydantic model that takes no unknown field, and whose errors are graphmem's."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -34,7 +34,7 @@ class Model(BaseModel):
             raise InputError(f"invalid {type(self).__name__}: " + "; ".join(causes)) from None
 
 
-class Quote(Model):
+class Quote(Checked):
     """A citation: an event, and the text in it that is the evidence.
 
     Give `text`, or a span, or both to choose among repeats. With neither, the whole event is cited.
@@ -47,7 +47,7 @@ class Quote(Model):
     end: int | None = Field(default=None, ge=0)
 
 
-class State(Model):
+class State(Checked):
     """Something that the agent holds to be so, and what it rests on."""
 
     id: str
@@ -112,13 +112,14 @@ class State(Model):
     def _names_each_once(cls, value: list[str]) -> list[str]:
         return list(dict.fromkeys(value))
 
-    def references(self) -> Iterator[str]:
-        """The states that this one points to, by any relation."""
-        for relation in RELATIONS:
-            yield from getattr(self, relation)
+
+def references_of(state: State) -> Iterator[str]:
+    """The states that it points to, by any relation."""
+    for relation in RELATIONS:
+        yield from getattr(state, relation)
 
 
-class Cause(Model):
+class Cause(Checked):
     """Why a state is stale."""
 
     reason: Literal["premise_superseded", "result_superseded", "thing_changed", "evidence_forgotten"]
@@ -152,8 +153,9 @@ class StateNode(State):
     cause: Cause | None = None
     superseded_by: str | None = None
 
-    def replace(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+
+def copy_with(state: StateNode, **changes: Any) -> StateNode:
+    return state.model_copy(update=changes)
 
 
 @dataclass(frozen=True, slots=True)

@@ -130,7 +130,7 @@ class Reader(Protocol):
         limit: int,
         last: int | None = None,
     ) -> list[Edge]:
-        """The first `limit` by `Edge.order`, of those made at or before `last`."""
+        """The first `limit` by `edge_order`, of those made at or before `last`."""
 
     def dependents(self, ids: Sequence[str]) -> list[StateNode]:
         """The states that derive from any of these, at any depth."""

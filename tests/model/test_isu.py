@@ -114,7 +114,7 @@ def test_an_update_keeps_where_and_when_the_state_was_made():
         id="e9", seq=9, session="s", kind="state_delta", request="req1", recorded_at=datetime.now(UTC)
     )
     changed = isu.apply(Delta(update=[state("a", content="more")]), event, {"a": stored("a")})
-    assert changed == {"a": stored("a", content="more").replace(revised=9)}
+    assert changed == {"a": stored("a", content="more").model_copy(update={"revised": 9})}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from graphmem import InputError, Memory, Quote, State, StoreError
 from graphmem.log.writer import Log
 from graphmem.model.events import Draft, EventFilter
-from graphmem.model.graph import EDGE_TYPES, Edge
+from graphmem.model.graph import EDGE_TYPES, Edge, edge_order
 from graphmem.model.states import StateFilter
 from graphmem.model.terms import terms
 from graphmem.model.tombstones import tombstone
@@ -109,7 +109,7 @@ def test_states_are_filtered_ordered_and_counted(reader):
 def test_edges_come_newest_first_from_either_end(reader):
     everything = [*(f"e{seq}" for seq in range(1, 9)), *"abcd", "entity:src/app.py", "entity:file_path"]
     edges = reader.edges(everything, EDGE_TYPES, "out", 99)
-    assert edges == sorted(edges, key=Edge.order) == reader.edges(everything, EDGE_TYPES, "in", 99)
+    assert edges == sorted(edges, key=edge_order) == reader.edges(everything, EDGE_TYPES, "in", 99)
     assert {edge.type for edge in edges} == set(EDGE_TYPES) - {"FOLLOWS"}
     assert reader.edges(everything, EDGE_TYPES, "in", 3, last=5) == [e for e in edges if e.seq <= 5][:3]
     assert reader.edges(["b", "e2"], ["CITES", "USES"], "out", 9) == [

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
-from graphmem.model.graph import Edge, EdgeType
+from graphmem.model.graph import Edge, EdgeType, edge_order
 from graphmem.model.ids import ENTITY_PREFIX, event_id, label_of, seq_of
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.stores import properties
@@ -135,7 +135,7 @@ class EmbeddedReader:
         found = self._all(query, ids=listed(ids), types=listed(types), last=_bound(last), limit=limit)
         edges = [properties.edge_from(dict(zip(_EDGE_NAMES, row, strict=True))) for row in found]
         if "MENTIONS" in types:
-            edges = sorted(edges + self._mention_edges(ids, direction, limit, last), key=Edge.order)[:limit]
+            edges = sorted(edges + self._mention_edges(ids, direction, limit, last), key=edge_order)[:limit]
         return edges
 
     def _mention_edges(

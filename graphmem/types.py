@@ -1,0 +1,74 @@
+"""For annotations: the types that public methods take and return, besides those in `graphmem` itself."""
+
+from graphmem.agent.replies import Reply
+from graphmem.agent.specs import ToolSpec
+from graphmem.context.disclosure import Disclosure
+from graphmem.context.render import Context
+from graphmem.evidence.audit import Finding
+from graphmem.evidence.changes import Change
+from graphmem.evidence.diff import Diff
+from graphmem.evidence.path import Path
+from graphmem.evidence.period import ChangedResult, Period
+from graphmem.evidence.related import Related
+from graphmem.evidence.subgraph import Subgraph
+from graphmem.evidence.timeline import Timeline, TimelineEntry
+from graphmem.formats.report import ImportReport
+from graphmem.log.selection import Filters
+from graphmem.maintenance.forgetting import ForgetReport
+from graphmem.maintenance.migrating import MigrateReport
+from graphmem.maintenance.verifying import Problem, VerifyReport
+from graphmem.model.errors import Refusal
+from graphmem.model.events import Request, SessionInfo
+from graphmem.model.graph import Edge, Entity, Node
+from graphmem.model.settings import Settings
+from graphmem.model.states import Cause, DeltaResult
+from graphmem.search.grep import Match, Matches, Partial
+from graphmem.search.indexing import IndexReport
+from graphmem.search.models import Embedder, Reranker
+from graphmem.search.ranking import Hit, Hits
+from graphmem.search.sandbox import PythonResult
+from graphmem.stores.named_queries import NamedQuery
+from graphmem.stores.user_cypher import Rows
+
+__all__ = [
+    "Cause",
+    "Change",
+    "ChangedResult",
+    "Context",
+    "DeltaResult",
+    "Diff",
+    "Disclosure",
+    "Edge",
+    "Embedder",
+    "Entity",
+    "Filters",
+    "Finding",
+    "ForgetReport",
+    "Hit",
+    "Hits",
+    "ImportReport",
+    "IndexReport",
+    "Match",
+    "Matches",
+    "MigrateReport",
+    "NamedQuery",
+    "Node",
+    "Partial",
+    "Path",
+    "Period",
+    "Problem",
+    "PythonResult",
+    "Refusal",
+    "Related",
+    "Reply",
+    "Request",
+    "Reranker",
+    "Rows",
+    "SessionInfo",
+    "Settings",
+    "Subgraph",
+    "Timeline",
+    "TimelineEntry",
+    "ToolSpec",
+    "VerifyReport",
+]
