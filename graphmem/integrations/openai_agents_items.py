@@ -15,6 +15,7 @@ from typing import Any
 from graphmem.integrations.conversation import Conversation, Message
 from graphmem.model.ids import event_id
 from graphmem.model.text import as_text, encode
+from graphmem.session import binding_of
 from graphmem.stores.blobs import digest_of
 
 _BOOK = "items"
@@ -31,7 +32,7 @@ def flagged(item: Any) -> Message:
 
 class Items:
     def __init__(self, conversation: Conversation) -> None:
-        self._conversation, self._log = conversation, conversation.session._log
+        self._conversation, self._log = conversation, binding_of(conversation.session).log
         self._lock = threading.Lock()
         self._epoch = self._read_to = 0
         self._ever: list[Message] = []

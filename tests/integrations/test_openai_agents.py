@@ -89,9 +89,9 @@ def test_items_come_back_exactly_after_a_restart(store, namespace):
 
 def test_the_notes_hold_no_text_of_an_event_and_are_never_found(embedded):
     asyncio.run(GraphmemSession(embedded.session("s")).add_items(ITEMS))
-    [(_, note)] = said(embedded, "s:items")
-    assert "sealed" in note
-    assert "flowerpot" not in note
+    notes = "".join(note for _, note in said(embedded, "s:items"))
+    assert "sealed" in notes
+    assert "flowerpot" not in notes
     assert not embedded.grep("sealed")
     assert not embedded.search("encrypted_content")
 
