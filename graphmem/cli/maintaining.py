@@ -95,7 +95,7 @@ def migrate(destination: str, every: bool, to_namespace: str | None, as_json: bo
 @click.option("--before", metavar="TIME", help="All that happened before this time.")
 @click.option("--everything", is_flag=True, help="The whole namespace, but for its settings.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
-@click.option("--yes", is_flag=True, help="Do not ask first, as it does on a terminal.")
+@click.option("--yes", is_flag=True, help="Do not ask first. A script needs this.")
 @json_option
 def forget(ids: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool, **which: Any) -> None:
     """Erase events and every trace of their text, for good.
@@ -103,8 +103,10 @@ def forget(ids: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool, **whic
     IDS are events, requests or states. What rested on them goes stale.
     """
     memory = open_memory()
-    if not (dry_run or yes) and sys.stdin.isatty():
+    if not (dry_run or yes):
         note(_account(memory.forget(*ids, **which, dry_run=True)), style="")
+        if not sys.stdin.isatty():
+            raise InputError("nothing was erased, as there is no terminal to ask on; pass --yes to erase it")
         click.confirm(f"Erase this from {target().namespace!r}, for good?", abort=True, err=True)
     report = memory.forget(*ids, **which, dry_run=dry_run)
     if as_json:

@@ -33,7 +33,9 @@ def parse_arguments(payload: Payload) -> Any:
 
 
 class View:
-    def __init__(self, reader: Reader, blobs: Blobs, namespace: str, cache_folder: Path | None = None) -> None:
+    def __init__(
+        self, reader: Reader, blobs: Blobs, namespace: str, cache_folder: Path | None = None
+    ) -> None:
         self.reader = reader
         self.blobs = blobs
         self.namespace = namespace

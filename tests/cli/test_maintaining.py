@@ -28,5 +28,6 @@ def test_forget_says_what_goes(cli, embedded):
     embedded.session("s").tool("login", {"code": "1234"}, "welcome")
     assert cli("forget", "e1", "--dry-run").stdout == "Would forget 2 events: e1, e2\n"
     assert "say what to forget" in cli("forget", code=2).stderr
-    assert cli.json("forget", "--session", "s")["events"] == ["e1", "e2"]
-    assert cli("forget", "--everything").stdout == "No event is left to forget.\n"
+    assert "pass --yes" in cli("forget", "--everything", code=2).stderr
+    assert cli.json("forget", "--session", "s", "--yes")["events"] == ["e1", "e2"]
+    assert cli("forget", "--everything", "--yes").stdout == "No event is left to forget.\n"
