@@ -343,8 +343,8 @@ class History(RuleBasedStateMachine):
 def play(memories, monkeypatch, *, examples, steps):
     """Gives a tally of what happened."""
     # With so short a window, most sources are looked up in the store, as they are in a long session.
-    monkeypatch.setattr(sources, "_RECENT_EVENTS", 4)
-    monkeypatch.setattr(sources, "_OLDER_CANDIDATES", 3)
+    monkeypatch.setattr(sources, "RECENT_EVENTS", 4)
+    monkeypatch.setattr(sources, "OLDER_CANDIDATES", 3)
     tally, numbers = Counter(), count()
 
     def history():

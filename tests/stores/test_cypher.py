@@ -101,7 +101,8 @@ def story(request):
 def comparable(value):
     """Without what differs between two tellings of the story."""
     if isinstance(value, dict):
-        return {k: comparable(v) for k, v in value.items() if k not in ("namespace", "recorded_at", "key")}
+        differing = ("namespace", "recorded_at", "key", "checksum")
+        return {k: comparable(v) for k, v in value.items() if k not in differing}
     return [comparable(each) for each in value] if isinstance(value, list) else value
 
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
@@ -91,7 +92,9 @@ def command(store, namespace, *options):
         "view",
         *options,
     ]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores SIGINT, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, preexec_fn=heed) as process:  # noqa: PLW1509
         try:
             yield process.stdout.readline().strip()
         finally:
