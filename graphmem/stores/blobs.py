@@ -25,6 +25,7 @@ class _Codec(threading.local):
 
     def __init__(self) -> None:
         self.compress = zstandard.ZstdCompressor(level=6).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
 
 
 _CODEC = _Codec()
@@ -40,7 +41,7 @@ def pack(data: bytes) -> bytes:
 
 def unpack(packed: bytes, digest: str) -> bytes:
     try:
-        data = zstandard.decompress(packed)
+        data = _CODEC.decompress(packed)
     except (zstandard.ZstdError, MemoryError):
         data = None
     if data is None or digest_of(data) != digest:
