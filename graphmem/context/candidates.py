@@ -20,6 +20,8 @@ _HALF_RECENT = 10
 _RELEVANCE = 8.0
 _IDLE = -2.0
 _STEPS = 40
+# A stale state's line has its cause too, and so takes the room of several others.
+_STALE_LINES, _FEWEST_STALE = 3, 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +39,14 @@ class Candidates:
 def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float], limit: int) -> Candidates:
     view, session = world.view, world.session
     scope = session if world.isolated else None
-    sizes = []
+    cut = []
 
-    def states(where: StateFilter) -> list[StateNode]:
-        sizes.append(len(found := view.states(where, limit, newest_first=True)))
+    def states(where: StateFilter, most: int = limit) -> list[StateNode]:
+        cut.append(len(found := view.states(where, most, newest_first=True)) == most)
         return found
 
     def requests(of: str | None) -> list[Request]:
-        sizes.append(len(found := view.requests(limit, session=of)))
+        cut.append(len(found := view.requests(limit, session=of)) == limit)
         return found
 
     own = states(StateFilter(request=world.request, statuses=_STANDING)) if world.request else []
@@ -53,7 +55,7 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
     pointed = [id for node in active.values() if isinstance(node, StateNode) for id in references_of(node)]
     # Each ground for a high rank has a read of its own, so that no flood of recent states can hide it.
     past: list[Node] = [
-        *states(StateFilter(session=scope, statuses=["stale"])),
+        *states(StateFilter(session=scope, statuses=["stale"]), max(_FEWEST_STALE, limit // _STALE_LINES)),
         *states(StateFilter(session=scope, statuses=_STANDING, types=["preference"])),
         *states(StateFilter(session=scope, statuses=_STANDING, types=["judgement"])),
         *states(StateFilter(session=session, statuses=_STANDING)),
@@ -86,7 +88,7 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
         stale=[node for node in ranked if isinstance(node, StateNode) and node.cause],
         index=[node for node in ranked if not (isinstance(node, StateNode) and node.cause)],
         steps=[event for event in _steps(world, recent) if event.id not in active and event.id not in rest],
-        exhaustive=max(sizes) < limit and len(recent) < _STEPS,
+        exhaustive=not any(cut) and len(recent) < _STEPS,
     )
 
 
