@@ -41,6 +41,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("--steps", type=int, default=5_000)
     parser.add_argument("--budget", type=int, default=16_000)
+    parser.add_argument("--hand-back", action="store_true", help="pass the last answer, not the history")
     options = parser.parse_args()
     messages: list[Message] = []
     twin: list[Message] = []
@@ -56,6 +57,8 @@ def main() -> None:
             spent.append(time.process_time() - read)
             reading.append(read - started)
             largest = max(largest, sum(map(size_of, shown)))
+            if options.hand_back:
+                messages, twin = shown, copy.deepcopy(shown)
     print(f"The largest context had {largest:,} tokens. Mean milliseconds of processor time for a step:\n")
     print("| Steps | `compact` | Reading | Beyond reading | Against the first part |\n|---|--:|--:|--:|--:|")
     size, first = options.steps // _PARTS, None
