@@ -101,6 +101,7 @@ def neo4j(neo4j_uri, namespace):
 @pytest.fixture
 def server():
     """A chat server that plays a script."""
+    pytest.importorskip("pydantic_ai", reason="install the agent extra")
     with ChatServer() as running:
         yield running
 

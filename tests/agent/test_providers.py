@@ -1,4 +1,7 @@
 import pytest
+
+pytest.importorskip("pydantic_ai", reason="install the agent extra")
+
 from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
