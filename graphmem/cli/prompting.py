@@ -3,7 +3,7 @@
 import click
 
 from graphmem.cli.options import POSITIVE, json_option, open_memory
-from graphmem.cli.output import show_json, show_text
+from graphmem.cli.output import note, show_json, show_text
 from graphmem.model.errors import NotFoundError
 from graphmem.model.events import SETTINGS_SESSION
 from graphmem.session import Session
@@ -16,9 +16,12 @@ _session_option = click.option(
 def _session(id: str | None) -> Session:
     """A name that is not in the log is a session about to begin, which is worth asking about too."""
     memory = open_memory()
-    if id is not None:
-        return memory.session(id)
     known = [each for each in memory.sessions() if each.id != SETTINGS_SESSION]
+    if id is not None:
+        session = memory.session(id)
+        if all(each.id != id for each in known):
+            note(f"There is no session {id!r}, so this is what a new one would see.")
+        return session
     if not known:
         raise NotFoundError(f"namespace {memory.name!r} has no sessions; import some, or name another")
     return memory.session(max(known, key=lambda each: each.last_seq).id)

@@ -76,3 +76,10 @@ def test_settings_are_checked_before_a_store_is_made_and_read_back(cli, tmp_path
     printed = cli("configure", "-", input='\ufeff{"tool_rules": [{"tool": "move", "action": true}]}').stdout
     assert json.loads(printed)["tool_rules"] == [{"tool": "move", "action": True}]
     assert cli("configure", "-", input=printed).stdout == cli("configure").stdout == printed
+
+
+def test_a_context_for_an_unknown_session_says_so(told):
+    unknown = told("context", "--session", "typo", "--json")
+    assert "no session 'typo'" in unknown.stderr
+    assert json.loads(unknown.stdout)["text"]
+    assert told("context", "--session", told.json("sessions")[-1]["id"]).stderr == ""
