@@ -15,7 +15,16 @@ from graphmem.model.events import Event, EventFilter, SessionInfo
 from graphmem.model.graph import Edge
 from graphmem.model.identifiers import identifiers, is_distinctive
 from graphmem.model.ids import entity_id
-from graphmem.model.provenance import SOURCE_CHARS, Seen, Source, Standing, best_source, quoted_sources, uses
+from graphmem.model.provenance import (
+    SOURCE_CHARS,
+    Seen,
+    Source,
+    Standing,
+    best_source,
+    may_be_a_source,
+    quoted_sources,
+    uses,
+)
 from graphmem.model.recall import own_words
 from graphmem.model.spans import Wanted, entity_names, wanted
 from graphmem.model.text import Payload, as_text
@@ -176,7 +185,3 @@ def _nearest(call: Event, mentions: Sequence[Seen]) -> list[Seen]:
     found = [s for s in mentions if s.event.session == session or not (call.isolated or s.event.isolated)]
     found.sort(key=lambda seen: (seen.event.session == session, seen.event.seq))
     return found[-OLDER_CANDIDATES:]
-
-
-def may_be_a_source(event: Event) -> bool:
-    return event.kind == "tool_result" or (event.kind == "message" and event.role != "assistant")

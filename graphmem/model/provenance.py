@@ -153,3 +153,7 @@ def _standing(seen: Seen, *, asked: bool, made: bool) -> Standing:
     if event.kind != "message" or event.role == "assistant":
         return Standing.CREATION if made else Standing.ECHO
     return Standing.ORIGIN if event.role == "user" and not event.injected else Standing.INSTRUCTION
+
+
+def may_be_a_source(event: Event) -> bool:
+    return event.kind == "tool_result" or (event.kind == "message" and event.role != "assistant")

@@ -147,8 +147,8 @@ class EmbeddedReader:
             tables = "mentions m CROSS JOIN entities n USING (entity) WHERE m.ns = :ns AND m.seq"
         else:
             near = [id.removeprefix(ENTITY_PREFIX) for id in ids if label_of(id) == "Entity"]
-            tables = """entities n CROSS JOIN mentions m INDEXED BY mentions_in USING (entity)
-                WHERE n.ns = :ns AND n.name"""
+            tables = """entities n CROSS JOIN mentions m INDEXED BY mentions_in
+                WHERE m.signed IN (n.entity, -n.entity) AND n.ns = :ns AND n.name"""
         query = f"""
             SELECT m.seq, n.name FROM {tables} IN (SELECT value FROM json_each(:near)) AND m.seq <= :last
             ORDER BY m.seq DESC, n.name LIMIT :limit"""

@@ -77,10 +77,13 @@ MIGRATIONS = [
     CREATE TABLE entities (
         entity INTEGER PRIMARY KEY, ns INTEGER NOT NULL, name TEXT NOT NULL, UNIQUE (ns, name)
     );
+    -- `signed` is the entity's number, negated if no value can have come from the event. An agent names its
+    -- folder in thousands of calls, and a sign sets those apart in the index without a byte more in each row.
     CREATE TABLE mentions (
-        ns INTEGER NOT NULL, seq INTEGER NOT NULL, entity INTEGER NOT NULL, PRIMARY KEY (ns, seq, entity)
+        ns INTEGER NOT NULL, seq INTEGER NOT NULL, signed INTEGER NOT NULL, entity INTEGER AS (abs(signed)),
+        PRIMARY KEY (ns, seq, signed)
     ) WITHOUT ROWID;
-    CREATE INDEX mentions_in ON mentions (entity, seq);
+    CREATE INDEX mentions_in ON mentions (signed, seq);
 
     CREATE TABLE touches (
         ns INTEGER NOT NULL, thing TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (ns, thing, seq)

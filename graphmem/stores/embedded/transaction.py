@@ -7,7 +7,8 @@ from typing import Any
 
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
-from graphmem.model.ids import ENTITY_PREFIX, label_of
+from graphmem.model.ids import ENTITY_PREFIX
+from graphmem.model.provenance import may_be_a_source
 from graphmem.model.states import StateNode
 from graphmem.stores import properties
 from graphmem.stores.embedded import rows
@@ -66,11 +67,11 @@ class EmbeddedTransaction(EmbeddedReader):
     def mentions(
         self, entities: Sequence[str], session: str, limit: int, last: int | None = None
     ) -> dict[str, list[Event]]:
+        # Without the `+`, SQLite carries the range of `m.seq` over to `e`, and walks it for each mention.
         query = f"""
-            SELECT {EVENT_COLUMNS} FROM mentions m INDEXED BY mentions_in CROSS JOIN events e USING (ns, seq)
-            WHERE m.entity = :entity AND m.seq <= :last AND {{}}
-                AND (e.kind = 'tool_result' OR e.kind = 'message' AND e.role IS NOT 'assistant')
-            ORDER BY m.seq DESC LIMIT :limit"""
+            SELECT {EVENT_COLUMNS} FROM mentions m INDEXED BY mentions_in
+            CROSS JOIN events e ON e.ns = m.ns AND e.seq = +m.seq
+            WHERE m.signed = :entity AND m.seq <= :last AND {{}} ORDER BY m.seq DESC LIMIT :limit"""
         own = "m.seq >= (SELECT seq FROM sessions WHERE ns = :ns AND id = :session) AND e.session = :session"
         known = """SELECT entity, name FROM entities
             WHERE ns = :ns AND name IN (SELECT value FROM json_each(:names))"""
@@ -93,7 +94,7 @@ class EmbeddedTransaction(EmbeddedReader):
         self._each(_PUT_REQUEST, map(properties.request_properties, changes.requests.values()))
         if changes.states or changes.removed:
             self._put_states(changes)
-        self._put_edges(changes.edges)
+        self._put_edges(changes.edges, changes.events)
         self._many("INSERT INTO touches VALUES (?, ?, ?)", changes.touches)
 
     def revise(self, changes: Changes) -> None:
@@ -173,21 +174,21 @@ class EmbeddedTransaction(EmbeddedReader):
         watches = ((thing, id) for id, things in changes.watches.items() for thing in things)
         self._many("INSERT INTO watches VALUES (?, ?, ?)", watches)
 
-    def _put_edges(self, edges: Sequence[Edge]) -> None:
+    def _put_edges(self, edges: Sequence[Edge], events: Sequence[Event]) -> None:
         mentions = [(e, escape(e.target.removeprefix(ENTITY_PREFIX))) for e in edges if e.type == "MENTIONS"]
-        events = {source for source in {edge.source for edge, _ in mentions} if label_of(source) == "Event"}
+        signs = {event.id: 1 if may_be_a_source(event) else -1 for event in events}
         self._many(
             "INSERT OR IGNORE INTO entities (ns, name) VALUES (?, ?)", {(name,): 0 for _, name in mentions}
         )
         self._many(
-            "INSERT INTO mentions SELECT ?1, ?2, entity FROM entities WHERE ns = ?1 AND name = ?3",
-            ((edge.seq, name) for edge, name in mentions if edge.source in events),
+            "INSERT INTO mentions SELECT ?1, ?2, ?4 * entity FROM entities WHERE ns = ?1 AND name = ?3",
+            ((edge.seq, name, signs[edge.source]) for edge, name in mentions if edge.source in signs),
         )
         self._many(
             "INSERT INTO edges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 (e.source, e.type, escape(e.target), e.seq, e.start, e.end, escape(e.argument), e.echo)
                 for e in edges
-                if e.type != "MENTIONS" or e.source not in events
+                if e.type != "MENTIONS" or e.source not in signs
             ),
         )

@@ -42,7 +42,7 @@ _RETRACT = [
 ]
 _SWEEP = [
     """DELETE FROM entities WHERE ns = :ns
-        AND NOT EXISTS (SELECT 1 FROM mentions m WHERE m.entity = entities.entity)
+        AND NOT EXISTS (SELECT 1 FROM mentions m WHERE m.signed IN (entities.entity, -entities.entity))
         AND NOT EXISTS (SELECT 1 FROM edges WHERE ns = :ns AND target = 'entity:' || name)""",
     f"""DELETE FROM vectors WHERE {_in_namespace("vector")}
         AND NOT EXISTS (SELECT 1 FROM passage_vectors p WHERE p.vector = vectors.vector)
