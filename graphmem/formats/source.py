@@ -61,7 +61,7 @@ class Source:
         """Whether this is JSON Lines, by its name, and its first line is still being written."""
         if self.path.suffix != ".jsonl" or not self.head.startswith("{") or self.sample:
             return False
-        return not any(line.endswith(b"\n") for line in self._raw_lines())
+        return not any(line.endswith(b"\n") or b"}\r{" in line for line in self._raw_lines())
 
     def lines(self) -> Iterator[str]:
         """Each line of text. Its ending is a newline, or nothing for a last line that has none."""
@@ -146,6 +146,8 @@ class Source:
         except json.JSONDecodeError as error:
             self._line = self._line or error.lineno
             cause = error.msg.removesuffix(" at")
+            if cause == "Extra data" and text[error.pos - 1] == "\r":
+                raise InputError("its lines end in CR alone; save it with LF or CRLF") from None
             raise _UnparsedError(f"not valid JSON ({cause} at column {error.colno})") from None
         except RecursionError:
             raise InputError(f"data is nested more than {limits.NESTING} levels deep") from None

@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from graphmem import GraphmemError
+from graphmem import GraphmemError, InputError
 from graphmem.formats import batches, importing, source
 from graphmem.formats.history import History
 from graphmem.formats.messages import OPENAI_CHAT
@@ -81,6 +81,12 @@ def test_a_transcript_whose_first_line_is_being_written_does_not_stop_its_folder
     report = embedded.import_file(tmp_path / "runs")
     assert report.added == 5
     assert report.notices[0].endswith("b.jsonl: line 1 is unfinished, and left for the next import")
+
+
+def test_lines_that_end_in_cr_alone_are_refused_and_not_taken_as_unfinished(embedded, tmp_path):
+    path = save(tmp_path / "run.jsonl", "".join(json.dumps(message) + "\r" for message in CHAT))
+    with pytest.raises(InputError, match="CR alone"):
+        embedded.import_file(path)
 
 
 def test_a_notice_that_many_files_give_is_given_once(embedded, tmp_path):
