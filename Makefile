@@ -11,11 +11,13 @@ BIN := $(VENV)/bin
 DEV := $(VENV)/.installed-dev$(if $(EXTRAS),$(comma)$(EXTRAS))
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test lint neo4j
+.PHONY: demo dev test lint neo4j
 
 demo: $(VENV)/.installed
 	@rm -rf .cache/demo && $(BIN)/graphmem --store .cache/demo demo
 	@printf '\nTo have graphmem on your PATH, first run: . $(BIN)/activate\n'
+
+dev: $(DEV)
 
 test: $(DEV)
 	$(BIN)/python -m pytest $(ARGS)
