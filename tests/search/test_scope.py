@@ -58,7 +58,7 @@ def test_with_no_filter_the_crowd_hides_the_rest(crowded):
         ({"ids": []}, set()),
         ({"ids": ["e1", "e3"], "pattern": "41"}, {"e1"}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_a_filter_applies_before_the_limit(crowded, filters, expected):
     assert found(crowded, **filters) == expected
