@@ -20,6 +20,7 @@ _HEAD_BYTES = 2**16
 _PIECE_BYTES = 2**20
 _SAMPLE_RECORDS = 20
 _BLANK = b"\xef\xbb\xbf \t\r\n"
+_ENDINGS = (b"\n", b"\r")
 
 
 class Source:
@@ -61,7 +62,7 @@ class Source:
         """Whether this is JSON Lines, by its name, and its first line is still being written."""
         if self.path.suffix != ".jsonl" or not self.head.startswith("{") or self.sample:
             return False
-        return not any(line.endswith(b"\n") or b"}\r{" in line for line in self._raw_lines())
+        return not any(line.endswith(_ENDINGS) for line in self._raw_lines())
 
     def lines(self) -> Iterator[str]:
         """Each line of text. Its ending is a newline, or nothing for a last line that has none."""
@@ -84,7 +85,7 @@ class Source:
                 if not started and bare.startswith(b"["):
                     yield self._document()
                     return
-                if not started or line.endswith(b"\n"):
+                if not started or line.endswith(_ENDINGS):
                     raise
                 self.unfinished = self._line
                 return
@@ -113,14 +114,15 @@ class Source:
             raise InputError(f"there is not enough memory to read {self.name}; split it") from None
 
     def _raw_lines(self) -> Iterator[bytes]:
-        self._line, self._within, left = 0, [], self.size
+        self._line, self._within, left = 1, [], self.size
         with self.path.open("rb") as file:
             while line := file.readline(min(left, _PIECE_BYTES)):
-                self._line += 1
                 if len(line) >= min(_PIECE_BYTES, RECORD_BYTES):
                     line = _long_line(file, line, left)
                 left -= len(line)
-                yield line
+                for each in line.splitlines(keepends=True):
+                    yield each
+                    self._line += 1
         self._line = None
 
     def _document(self) -> Any:
@@ -146,8 +148,6 @@ class Source:
         except json.JSONDecodeError as error:
             self._line = self._line or error.lineno
             cause = error.msg.removesuffix(" at")
-            if cause == "Extra data" and text[error.pos - 1] == "\r":
-                raise InputError("its lines end in CR alone; save it with LF or CRLF") from None
             raise _UnparsedError(f"not valid JSON ({cause} at column {error.colno})") from None
         except RecursionError:
             raise InputError(f"data is nested more than {limits.NESTING} levels deep") from None

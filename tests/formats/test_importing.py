@@ -83,9 +83,9 @@ def test_a_transcript_whose_first_line_is_being_written_does_not_stop_its_folder
     assert report.notices[0].endswith("b.jsonl: line 1 is unfinished, and left for the next import")
 
 
-def test_lines_that_end_in_cr_alone_are_refused_and_not_taken_as_unfinished(embedded, tmp_path):
-    path = save(tmp_path / "run.jsonl", "".join(json.dumps(message) + "\r" for message in CHAT))
-    with pytest.raises(InputError, match="CR alone"):
+def test_a_bad_line_that_ends_in_cr_alone_is_named_and_not_taken_as_unfinished(embedded, tmp_path):
+    path = save(tmp_path / "run.jsonl", json.dumps(CHAT[0]) + "\r\r{oops\r")
+    with pytest.raises(InputError, match="line 3: not valid JSON"):
         embedded.import_file(path)
 
 

@@ -18,6 +18,7 @@ LAYOUTS = {
     "lines of objects": lines([{"messages": CHAT}]),
     "lines with no last newline": lines(CHAT).rstrip(),
     "lines from Windows": "\ufeff\r\n" + lines(CHAT).replace("\n", "\r\n\r\n"),
+    "lines that end in CR": lines(CHAT).replace("\n", "\r"),
     "list from Windows": "\ufeff\r\n" + json.dumps(CHAT, indent=2).replace("\n", "\r\n"),
 }
 
