@@ -76,7 +76,7 @@ class MemoryView:
         if limit is not None and limit < 0:
             raise InputError(f"limit must be at least 0, not {limit}")
         view = self._view
-        pages = Selection.of(filters).pages(view, newest_first=newest_first)
+        pages = Selection.of(filters).pages(view, newest_first=newest_first, wanted=limit)
         return islice(chain.from_iterable(map(view.whole, pages)), limit)
 
     def states(

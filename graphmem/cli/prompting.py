@@ -5,7 +5,7 @@ import click
 from graphmem.cli.options import POSITIVE, json_option, open_memory
 from graphmem.cli.output import note, show_json, show_text
 from graphmem.model.errors import NotFoundError
-from graphmem.model.events import SETTINGS_SESSION
+from graphmem.model.events import HISTORY_KINDS
 from graphmem.session import Session
 
 _session_option = click.option(
@@ -16,15 +16,14 @@ _session_option = click.option(
 def _session(id: str | None) -> Session:
     """A name that is not in the log is a session about to begin, which is worth asking about too."""
     memory = open_memory()
-    known = [each for each in memory.sessions() if each.id != SETTINGS_SESSION]
     if id is not None:
         session = memory.session(id)
-        if all(each.id != id for each in known):
+        if not any(memory.events(session=id, limit=1)):
             note(f"There is no session {id!r}, so this is what a new one would see.")
         return session
-    if not known:
-        raise NotFoundError(f"namespace {memory.name!r} has no sessions; import some, or name another")
-    return memory.session(max(known, key=lambda each: each.last_seq).id)
+    for event in memory.events(kind=[*HISTORY_KINDS, "state_delta"], newest_first=True, limit=1):
+        return memory.session(event.session)
+    raise NotFoundError(f"namespace {memory.name!r} has no sessions; import some, or name another")
 
 
 @click.command()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, TypedDict
 
-from graphmem.log.view import View
+from graphmem.log.view import PAGE, View
 from graphmem.model.errors import InputError
 from graphmem.model.events import KINDS, Event, EventFilter
 from graphmem.model.text import to_time
@@ -71,6 +71,10 @@ class Selection:
             name in event.fields and event.fields[name] == value for name, value in self.fields.items()
         )
 
-    def pages(self, view: View, *, newest_first: bool = False) -> Iterator[list[Event]]:
-        for page in view.pages(self.where, newest_first=newest_first):
+    def pages(
+        self, view: View, *, newest_first: bool = False, wanted: int | None = None
+    ) -> Iterator[list[Event]]:
+        """`wanted` is how many events the caller will take, if it knows."""
+        size = min(wanted, PAGE) if wanted and not self.fields else PAGE
+        for page in view.pages(self.where, newest_first=newest_first, size=size):
             yield [*filter(self.admits, page)] if self.fields else page

@@ -19,7 +19,7 @@ from graphmem.model.text import Payload, as_text, decode
 from graphmem.stores.blobs import Blobs, unpack
 from graphmem.stores.protocol import Direction, Reader
 
-_PAGE = 1_000
+PAGE = 1_000
 _BATCH_BYTES = 16 * 2**20
 
 
@@ -105,7 +105,7 @@ class View:
         return {event.id: event for event in found}
 
     def pages(
-        self, where: EventFilter, *, newest_first: bool = False, size: int = _PAGE
+        self, where: EventFilter, *, newest_first: bool = False, size: int = PAGE
     ) -> Iterator[list[Event]]:
         """The events that were there when the first page was read."""
         where = self.bound(where)
@@ -157,7 +157,7 @@ class View:
         for event in events:
             batch.append(event)
             size += event.size
-            if size >= _BATCH_BYTES or len(batch) == _PAGE:
+            if size >= _BATCH_BYTES or len(batch) == PAGE:
                 yield from self._read_batch(batch)
                 batch, size = [], 0
         yield from self._read_batch(batch)
