@@ -1,4 +1,8 @@
-"""Reading one namespace from SQLite."""
+"""Reading one namespace from SQLite.
+
+Its releases differ in the plans that they favour, so a query names its index where another could serve. A
+unary plus, as in `+seq <= :last`, keeps SQLite from walking that whole range in place of a short list.
+"""
 
 import json
 import sqlite3
@@ -57,13 +61,10 @@ class EmbeddedReader:
 
     def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:
         sql, parameters = conditions(where)
-        if where.seqs is not None:
-            # Left alone, SQLite walks the whole range. A unary plus keeps a condition from using an index.
-            sql = sql.replace("e.seq >=", "+e.seq >=").replace("e.seq <=", "+e.seq <=")
         order = "DESC" if newest_first else "ASC"
-        query = (
-            f"SELECT {EVENT_COLUMNS} FROM events e WHERE e.ns = :ns {sql} ORDER BY e.seq {order} LIMIT :limit"
-        )
+        query = f"""
+            SELECT {EVENT_COLUMNS} FROM events e {rows.event_index(where)} WHERE e.ns = :ns {sql}
+            ORDER BY e.seq {order} LIMIT :limit"""
         return [*map(rows.event_from, self._all(query, limit=limit, **parameters))]
 
     def events_by_key(self, keys: Sequence[str]) -> dict[str, Event]:
@@ -90,11 +91,11 @@ class EmbeddedReader:
         last: int | None = None,
     ) -> list[Request]:
         index = "" if session is None else "INDEXED BY requests_by_session"
-        among = "AND seq IN (SELECT CAST(substr(value, 4) AS INTEGER) FROM json_each(:ids))"
+        among = "seq IN (SELECT CAST(substr(value, 4) AS INTEGER) FROM json_each(:ids)) AND +seq <= :last"
         query = f"""
             SELECT {rows.REQUEST_COLUMNS} FROM requests {index}
-            WHERE ns = :ns AND seq <= :last {"" if session is None else "AND session = :session"}
-            {"" if ids is None else among}
+            WHERE ns = :ns AND {"seq <= :last" if ids is None else among}
+            {"" if session is None else "AND session = :session"}
             ORDER BY seq DESC LIMIT :limit"""
         found = self._all(
             query, ids=listed(ids or ()), session=properties.escape(session), last=_bound(last), limit=limit
@@ -110,13 +111,14 @@ class EmbeddedReader:
         sql, parameters = conditions(where)
         order = "DESC" if newest_first else "ASC"
         query = f"""
-            SELECT {STATE_COLUMNS} FROM states s {_state_index(where)} WHERE s.ns = :ns {sql}
+            SELECT {STATE_COLUMNS} FROM states s {rows.state_index(where)} WHERE s.ns = :ns {sql}
             ORDER BY s.seq {order}, s.id {order} LIMIT :limit"""
         return [*map(rows.state_from, self._all(query, limit=_bound(limit), **parameters))]
 
     def count_states(self, where: StateFilter) -> int:
         sql, parameters = conditions(where)
-        return int(self._all(f"SELECT count(*) FROM states s WHERE s.ns = :ns {sql}", **parameters)[0][0])
+        query = f"SELECT count(*) FROM states s {rows.state_index(where)} WHERE s.ns = :ns {sql}"
+        return int(self._all(query, **parameters)[0][0])
 
     def edges(
         self,
@@ -150,7 +152,7 @@ class EmbeddedReader:
             tables = """entities n CROSS JOIN mentions m INDEXED BY mentions_in
                 WHERE m.signed IN (n.entity, -n.entity) AND n.ns = :ns AND n.name"""
         query = f"""
-            SELECT m.seq, n.name FROM {tables} IN (SELECT value FROM json_each(:near)) AND m.seq <= :last
+            SELECT m.seq, n.name FROM {tables} IN (SELECT value FROM json_each(:near)) AND +m.seq <= :last
             ORDER BY m.seq DESC, n.name LIMIT :limit"""
         found = self._all(query, near=listed(near), last=_bound(last), limit=limit)
         return [
@@ -224,16 +226,3 @@ class EmbeddedReader:
 
 def _bound(last: int | None) -> int:
     return _NO_BOUND if last is None else min(last, _NO_BOUND)
-
-
-def _state_index(where: StateFilter) -> str:
-    """Left alone, SQLite walks every state in order to spare itself the sorting of a few."""
-    if where.ids is not None:
-        return "INDEXED BY states_by_id"
-    if where.request is not None:
-        return "INDEXED BY states_by_request"
-    return (
-        "INDEXED BY states_by_status"
-        if where.statuses is not None and "current" not in where.statuses
-        else ""
-    )

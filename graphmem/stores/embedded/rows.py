@@ -49,10 +49,12 @@ def conditions(where: EventFilter | StateFilter) -> tuple[str, Properties]:
     table = _EVENT_CONDITIONS if isinstance(where, EventFilter) else _STATE_CONDITIONS
     given = {name: value for name, value in properties.filter_parameters(where).items() if value is not None}
     sql = "".join(f" AND {table[name]}" for name in given)
+    if "seqs" in given:
+        # Left alone, SQLite walks the whole range.
+        sql = sql.replace("e.seq >=", "+e.seq >=").replace("e.seq <=", "+e.seq <=")
     if given.get("kinds") == ["state_delta"]:
-        sql += (
-            " AND e.kind = 'state_delta'"  # A partial index serves only a query that repeats its condition.
-        )
+        # A partial index serves only a query that repeats its condition.
+        sql += " AND e.kind = 'state_delta'"
     if len(given.get("types", ())) == 1:
         # Only an equality lets the index give the states in order.
         sql = sql.replace(_STATE_CONDITIONS["types"], "s.type = :type")
@@ -60,6 +62,26 @@ def conditions(where: EventFilter | StateFilter) -> tuple[str, Properties]:
     return sql, {
         name: json.dumps(value) if isinstance(value, list) else value for name, value in given.items()
     }
+
+
+def event_index(where: EventFilter) -> str:
+    """Some releases of SQLite take any range of `seq` to be narrower than a session."""
+    if where.seqs is not None:
+        return "INDEXED BY events_by_seq"
+    if where.session is not None:
+        return "INDEXED BY events_by_session"
+    return "INDEXED BY deltas" if list(where.kinds or ()) == ["state_delta"] else ""
+
+
+def state_index(where: StateFilter) -> str:
+    """Left alone, SQLite walks every state in order to spare itself the sorting of a few."""
+    if where.ids is not None:
+        return "INDEXED BY states_by_id"
+    if where.request is not None:
+        return "INDEXED BY states_by_request"
+    if where.statuses is not None and "current" not in where.statuses:
+        return "INDEXED BY states_by_status"
+    return "" if where.session is None else "INDEXED BY states_by_session"
 
 
 def event_row(event: Event) -> Sequence[Any]:

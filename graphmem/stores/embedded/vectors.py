@@ -11,7 +11,7 @@ from graphmem.model.states import StateFilter
 from graphmem.stores.embedded.database import Database
 from graphmem.stores.embedded.matrix import STORED, Matrix
 from graphmem.stores.embedded.reader import EmbeddedReader
-from graphmem.stores.embedded.rows import conditions, listed
+from graphmem.stores.embedded.rows import conditions, event_index, listed
 from graphmem.stores.embedded.schema import PASSAGE_BITS
 from graphmem.stores.protocol import Scored
 from graphmem.stores.vectors import Coverage, Embedded, Nearness, Vector
@@ -114,8 +114,8 @@ class _Scan:
         # The filter is narrow, so it is quicker to begin with what it lets through.
         sql, parameters = conditions(where)
         query = f"""
-            SELECT DISTINCT p.vector - {_FIRST} FROM events e CROSS JOIN passage_vectors p USING (ns, seq)
-            WHERE e.ns = :ns {sql}"""
+            SELECT DISTINCT p.vector - {_FIRST} FROM events e {event_index(where)}
+            CROSS JOIN passage_vectors p USING (ns, seq) WHERE e.ns = :ns {sql}"""
         numbers = [number for (number,) in self._scanned(query, **parameters)]
         return self._in_events([numbers[at] for at in _best(self._cosines[numbers], limit)], where, limit)
 

@@ -1,0 +1,131 @@
+"""Work on one part of a memory does not read the rest, whichever plans this release of SQLite favours."""
+
+import io
+import json
+import sqlite3
+
+import pytest
+
+from graphmem import Memory, State
+from graphmem.log.sources import RECENT_EVENTS
+
+
+@pytest.fixture(scope="module")
+def work():
+    """How many instructions SQLite runs during a call, which unlike its time is the same on every machine."""
+    connect, ticks = sqlite3.connect, []
+
+    def counting(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_progress_handler(lambda: ticks.append(None), 1)
+        return connection
+
+    def measure(call, *arguments):
+        ticks.clear()
+        call(*arguments)
+        return len(ticks)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite3, "connect", counting)
+        yield measure
+
+
+def add_crowd(memory, numbers):
+    for n in numbers:
+        session = memory.session(f"crowd-{n}")
+        session.message("user", f"Where is parcel_{n}?")
+        result = session.tool("track", {"parcel": f"parcel_{n}"}, f"In van_{n}")
+        kind = ("preference", "judgement", "knowledge")[n % 3]
+        session.update(add=[State(id=f"seen-{n}", type=kind, summary=f"Van {n}", cites=[result.id])])
+
+
+def add_story(memory):
+    trip = memory.session("trip")
+    trip.message("user", "Book hotel_42")
+    price = trip.tool("price", {"hotel": "hotel_42"}, "It costs $220")
+    trip.update(add=[State(id="price", type="attribute", summary="It costs $220", cites=[price.id])])
+    trip.update(add=[State(id="book", type="judgement", summary="Book it", derived_from=["price"])])
+    trip.tool("price", {"hotel": "hotel_42"}, "It costs $160", fields={"nights": 1})
+
+
+@pytest.fixture(scope="module")
+def memories(work, tmp_path_factory):
+    """The same story amid a small crowd of other sessions, and amid one five times as large."""
+    found = [Memory.open(tmp_path_factory.mktemp("store")) for _ in range(2)]
+    for memory, size in zip(found, (100, 500), strict=True):
+        add_crowd(memory, range(size))
+        add_story(memory)
+        add_crowd(memory, range(size, 2 * size))
+    yield found
+    for memory in found:
+        memory.close()
+
+
+def result_of(memory):
+    return memory.get("price").cites[0].event
+
+
+def transcript():
+    line = {"type": "user", "sessionId": "run", "uuid": "1", "message": {"role": "user", "content": "Hello"}}
+    return io.BytesIO(json.dumps(line).encode())
+
+
+TASKS = {
+    "a session's events": lambda memory: list(memory.events(session="trip")),
+    "a session's results": lambda memory: list(memory.events(session="trip", kind="tool_result", last=10**6)),
+    "the newest event": lambda memory: list(memory.events(newest_first=True, limit=1)),
+    "a session's states": lambda memory: list(memory.states(session="trip")),
+    "a session's requests": lambda memory: memory.requests(session="trip"),
+    "stale": lambda memory: memory.stale(),
+    "trace": lambda memory: memory.trace("book"),
+    "impact": lambda memory: memory.impact(result_of(memory)),
+    "history": lambda memory: memory.history(result_of(memory)),
+    "timeline": lambda memory: memory.timeline("hotel_42"),
+    "related": lambda memory: memory.related("price"),
+    "path": lambda memory: memory.path("book", "entity:hotel_42"),
+    "diff": lambda memory: memory.diff(memory.history(result_of(memory))[-1].id),
+    "audit": lambda memory: memory.audit(session="trip"),
+    "changes": lambda memory: memory.changes("nights", session="trip"),
+    "grep": lambda memory: memory.grep("costs", session="trip"),
+    "search": lambda memory: memory.search("what does the hotel cost?"),
+    "search in a session": lambda memory: memory.search("hotel costs", session="trip", pattern="costs"),
+    "context": lambda memory: memory.session("trip").context(500),
+    "an isolated context": lambda memory: memory.session("alone", isolated=True).context(500),
+    "context for a query": lambda memory: memory.session("trip").context(500, query="hotel"),
+    "disclose a state": lambda memory: memory.session("trip").disclose("price", level=2),
+    "disclose an event": lambda memory: memory.session("trip").disclose(result_of(memory), level=1),
+    "disclose a request": lambda memory: memory.session("trip").disclose(
+        memory.get("price").request, level=1
+    ),
+    "write": lambda memory: memory.session("trip").tool("price", {"hotel": "hotel_42"}, "It costs $160"),
+    "update": lambda memory: memory.session("crowd-0").update(
+        add=[State(id="again", type="knowledge", summary="Van 0", cites=["e3"], supersedes=["seen-0"])]
+    ),
+    "compact": lambda memory: memory.session("trip").compact([{"role": "user", "content": "Book hotel_42"}]),
+    "import": lambda memory: memory.import_file(transcript()),
+}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_other_sessions_add_no_work(work, memories, task):
+    small, large = (work(TASKS[task], memory) for memory in memories)
+    assert 0 < large < 1.5 * small
+
+
+def test_a_value_costs_no_more_to_trace_for_the_agents_repeating_it(work, tmp_path):
+    with Memory.open(tmp_path) as memory:
+        session = memory.session("long")
+        task = session.message("user", "Work in /srv/shop_42")
+
+        def call():
+            session.tool("list", {"folder": "/srv/shop_42"}, "Nothing")
+
+        def work_after(calls):
+            for _ in range(calls):
+                call()
+            # Now and then a write merges the keyword index.
+            return min(work(call) for _ in range(3))
+
+        early = work_after(RECENT_EVENTS)
+        assert 0 < work_after(2 * RECENT_EVENTS) < 1.2 * early
+        assert [edge.target for edge in memory.trace(f"e{memory.seq - 1}").edges] == [task.id]
