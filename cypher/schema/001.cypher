@@ -14,6 +14,8 @@ CREATE INDEX graphmem_event_payload IF NOT EXISTS FOR (n:Event) ON (n.namespace,
 CREATE INDEX graphmem_state_seq IF NOT EXISTS FOR (n:State) ON (n.namespace, n.seq);
 CREATE INDEX graphmem_state_status IF NOT EXISTS FOR (n:State) ON (n.namespace, n.status, n.seq);
 CREATE INDEX graphmem_state_request IF NOT EXISTS FOR (n:State) ON (n.namespace, n.request, n.seq);
+CREATE INDEX graphmem_state_session IF NOT EXISTS FOR (n:State) ON (n.namespace, n.session, n.seq);
+CREATE INDEX graphmem_state_type IF NOT EXISTS FOR (n:State) ON (n.namespace, n.type, n.seq);
 CREATE INDEX graphmem_request_seq IF NOT EXISTS FOR (n:Request) ON (n.namespace, n.seq);
 CREATE INDEX graphmem_request_session IF NOT EXISTS FOR (n:Request) ON (n.namespace, n.session, n.seq);
 CREATE INDEX graphmem_session_seq IF NOT EXISTS FOR (n:Session) ON (n.namespace, n.seq);

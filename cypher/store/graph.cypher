@@ -26,6 +26,18 @@ WHERE s.status IN $statuses AND s.seq > 0
 WITH s ORDER BY s.namespace <<order>>, s.seq <<order>>, s.id <<order>> LIMIT $limit
 RETURN properties(s) AS state
 
+// name: states_in_session
+MATCH (s:State {namespace: $namespace, session: $session}) USING INDEX s:State(namespace, session, seq)
+WHERE s.seq > 0 AND <<state_filter>>
+WITH s ORDER BY s.namespace <<order>>, s.session <<order>>, s.seq <<order>>, s.id <<order>> LIMIT $limit
+RETURN properties(s) AS state
+
+// name: states_of_type
+MATCH (s:State {namespace: $namespace, type: $types[0]}) USING INDEX s:State(namespace, type, seq)
+WHERE s.seq > 0 AND <<state_filter>>
+WITH s ORDER BY s.namespace <<order>>, s.type <<order>>, s.seq <<order>>, s.id <<order>> LIMIT $limit
+RETURN properties(s) AS state
+
 // name: count_states
 <<found>> AND <<state_filter>>
 RETURN count(s) AS count

@@ -82,18 +82,20 @@ class Neo4jReader:
     def states(
         self, where: StateFilter, limit: int | None = None, *, newest_first: bool = False
     ) -> list[StateNode]:
-        text = query("states", descending=newest_first, found=_state_entry(where))
+        name, entry = "states", _state_entry(where)
+        if entry == "all_states" and where.session is not None:
+            name = "states_in_session"
+        elif entry == "all_states" and len(where.types or ()) == 1:
+            name = "states_of_type"
+        text = query(name, descending=newest_first, found=entry)
         return [
             state_from(row["state"])
             for row in self._all(text, limit=_limit(limit), **filter_parameters(where))
         ]
 
     def count_states(self, where: StateFilter) -> int:
-        return int(
-            self._all(query("count_states", found=_state_entry(where)), **filter_parameters(where))[0][
-                "count"
-            ]
-        )
+        [row] = self._all(query("count_states", found=_state_entry(where)), **filter_parameters(where))
+        return int(row["count"])
 
     def edges(
         self,

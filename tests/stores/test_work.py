@@ -1,42 +1,81 @@
-"""Work on one part of a memory does not read the rest, whichever plans this release of SQLite favours."""
+"""Work on one part of a memory does not read the rest, whichever plans the database favours."""
 
 import io
 import json
 import sqlite3
+from functools import partial
+from uuid import uuid4
 
+import neo4j
 import pytest
 
 from graphmem import Memory, State
 from graphmem.log.sources import RECENT_EVENTS
 
 
-@pytest.fixture(scope="module")
-def work():
-    """How many instructions SQLite runs during a call, which unlike its time is the same on every machine."""
-    connect, ticks = sqlite3.connect, []
+class Meter:
+    """Counts SQLite's instructions and Neo4j's hits, which unlike times are the same on every machine."""
 
-    def counting(*arguments, **options):
+    def __init__(self, patch):
+        self.count = None
+        patch.setattr(sqlite3, "connect", partial(self.connect, sqlite3.connect))
+        for runner in (neo4j.Session, neo4j.ManagedTransaction):
+            patch.setattr(runner, "run", self.profiled(runner.run))
+
+    def __call__(self, call, *arguments):
+        self.count = 0
+        call(*arguments)
+        count, self.count = self.count, None
+        return count
+
+    def add(self, amount=1):
+        if self.count is not None:
+            self.count += amount
+
+    def connect(self, connect, *arguments, **options):
         connection = connect(*arguments, **options)
-        connection.set_progress_handler(lambda: ticks.append(None), 1)
+        connection.set_progress_handler(self.add, 1)
         return connection
 
-    def measure(call, *arguments):
-        ticks.clear()
-        call(*arguments)
-        return len(ticks)
+    def profiled(self, run):
+        def hits(plan):
+            return plan.get("dbHits", 0) + sum(map(hits, plan.get("children", ())))
 
+        def counting(runner, text, **parameters):
+            if self.count is None:
+                return run(runner, text, **parameters)
+            result = run(runner, f"PROFILE {text}", **parameters)
+            records = list(result)
+            self.add(hits(result.consume().profile))
+            return records
+
+        return counting
+
+
+@pytest.fixture(scope="module")
+def work():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sqlite3, "connect", counting)
-        yield measure
+        yield Meter(patch)
+
+
+def transcript(sessions):
+    """A request, a call and its result in each of these sessions."""
+    lines = []
+    for name in sessions:
+        said = [
+            ("user", {"type": "text", "text": f"Where is {name}?"}),
+            ("assistant", {"type": "tool_use", "id": "1", "name": "track", "input": {"id": name}}),
+            ("user", {"type": "tool_result", "tool_use_id": "1", "content": f"In van_{name}"}),
+        ]
+        lines += ({"type": role, "sessionId": name, "message": {"content": [block]}} for role, block in said)
+    return io.BytesIO("\n".join(map(json.dumps, lines)).encode())
 
 
 def add_crowd(memory, numbers):
-    for n in numbers:
-        session = memory.session(f"crowd-{n}")
-        session.message("user", f"Where is parcel_{n}?")
-        result = session.tool("track", {"parcel": f"parcel_{n}"}, f"In van_{n}")
-        kind = ("preference", "judgement", "knowledge")[n % 3]
-        session.update(add=[State(id=f"seen-{n}", type=kind, summary=f"Van {n}", cites=[result.id])])
+    memory.import_file(transcript(f"parcel_{n}" for n in numbers))
+    for n in numbers[::5]:
+        states = [State(id=f"seen-{n + k}", type="knowledge", summary="A van") for k in range(5)]
+        memory.session(f"parcel_{n}").update(add=states)
 
 
 def add_story(memory):
@@ -48,11 +87,12 @@ def add_story(memory):
     trip.tool("price", {"hotel": "hotel_42"}, "It costs $160", fields={"nights": 1})
 
 
-@pytest.fixture(scope="module")
-def memories(work, tmp_path_factory):
-    """The same story amid a small crowd of other sessions, and amid one five times as large."""
-    found = [Memory.open(tmp_path_factory.mktemp("store")) for _ in range(2)]
-    for memory, size in zip(found, (100, 500), strict=True):
+@pytest.fixture(scope="module", params=["embedded", pytest.param("neo4j", marks=pytest.mark.neo4j)])
+def memories(request, work, tmp_path_factory):
+    """The same story amid a small crowd of other sessions, and amid one four times as large."""
+    store = request.getfixturevalue("neo4j_uri") if request.param == "neo4j" else tmp_path_factory.mktemp("s")
+    found = [Memory.open(store, namespace=uuid4().hex) for _ in range(2)]
+    for memory, size in zip(found, (60, 240), strict=True):
         add_crowd(memory, range(size))
         add_story(memory)
         add_crowd(memory, range(size, 2 * size))
@@ -63,11 +103,6 @@ def memories(work, tmp_path_factory):
 
 def result_of(memory):
     return memory.get("price").cites[0].event
-
-
-def transcript():
-    line = {"type": "user", "sessionId": "run", "uuid": "1", "message": {"role": "user", "content": "Hello"}}
-    return io.BytesIO(json.dumps(line).encode())
 
 
 TASKS = {
@@ -98,11 +133,11 @@ TASKS = {
         memory.get("price").request, level=1
     ),
     "write": lambda memory: memory.session("trip").tool("price", {"hotel": "hotel_42"}, "It costs $160"),
-    "update": lambda memory: memory.session("crowd-0").update(
+    "update": lambda memory: memory.session("parcel_0").update(
         add=[State(id="again", type="knowledge", summary="Van 0", cites=["e3"], supersedes=["seen-0"])]
     ),
     "compact": lambda memory: memory.session("trip").compact([{"role": "user", "content": "Book hotel_42"}]),
-    "import": lambda memory: memory.import_file(transcript()),
+    "import": lambda memory: memory.import_file(transcript(["one_more"])),
 }
 
 
