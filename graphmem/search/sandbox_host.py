@@ -32,8 +32,10 @@ _TYPES |= {"limit": int, "depth": int, "context": int, "pattern": str, "query": 
 class _TimedSelection(Selection):
     deadline: float
 
-    def pages(self, view: View, *, newest_first: bool = False) -> Iterator[list[Event]]:
-        for page in Selection.pages(self, view, newest_first=newest_first):
+    def pages(
+        self, view: View, *, newest_first: bool = False, wanted: int | None = None
+    ) -> Iterator[list[Event]]:
+        for page in Selection.pages(self, view, newest_first=newest_first, wanted=wanted):
             check_time(self.deadline)
             yield page
 
@@ -66,7 +68,7 @@ class Host:
     ) -> Iterator[Event]:
         if limit is not None and limit < 0:
             raise InputError(f"limit must be at least 0, not {limit}")
-        pages = self._selection(filters).pages(self._view, newest_first=newest_first)
+        pages = self._selection(filters).pages(self._view, newest_first=newest_first, wanted=limit)
         return self._noted(islice(chain.from_iterable(map(self._view.whole, pages)), limit))
 
     def read(self, id: str) -> tuple[bool, dict[str, Any]]:
