@@ -17,8 +17,8 @@ from graphmem import InputError, Memory, MemoryTools, Session
 from graphmem.agent import Agent, Call, Model, Tool, Usage
 from graphmem.agent.prompt import whole_state
 from graphmem.context.tokens import estimate_tokens
-from graphmem.model.recall import as_data
 from graphmem.model.text import to_json
+from graphmem.rules.recall import as_data
 
 WRITE = (
     "You keep the memory of an agent that works through related subtasks. Each message is the record of one "

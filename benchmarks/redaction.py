@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from graphmem import Memory
-from graphmem.model.redaction import Redactor
+from graphmem.rules.redaction import Redactor
 
 FOLDERS = ("tau-bench", "tau2-bench", "claude-code", "codex", "swe-agent", "mini-swe-agent", "atif")
 WORST = (

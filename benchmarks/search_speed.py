@@ -24,7 +24,7 @@ import numpy as np
 from benchmarks import corpus
 from graphmem import Memory
 from graphmem.model.events import EventFilter
-from graphmem.model.terms import terms
+from graphmem.rules.terms import terms
 from graphmem.search.models import Embedding
 from graphmem.search.query import Query
 from graphmem.stores.vectors import Vector

@@ -5,7 +5,6 @@ from importlib import import_module
 # Names load on first use, and even `typing` is not imported, so that a hook can start fast.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from graphmem.agent.tools import MemoryTools
     from graphmem.memory import Memory
     from graphmem.model.errors import (
         ConflictError,
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from graphmem.reading import MemoryView
     from graphmem.session import Session
     from graphmem.threaded import Threaded
+    from graphmem.tools.toolset import MemoryTools
 
 __all__ = [
     "ConflictError",
@@ -49,7 +49,7 @@ __all__ = [
 _MODULES = {
     "Event": "model.events",
     "Memory": "memory",
-    "MemoryTools": "agent.tools",
+    "MemoryTools": "tools.toolset",
     "MemoryView": "reading",
     "Quote": "model.states",
     "Session": "session",

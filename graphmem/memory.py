@@ -6,8 +6,8 @@ from types import TracebackType
 from typing import IO, Any, Self
 
 from graphmem.formats.export import export
-from graphmem.formats.importing import ImportReport, import_file
-from graphmem.formats.intake import take_in
+from graphmem.ingest.drain import drain
+from graphmem.ingest.importing import ImportReport, import_file
 from graphmem.log.selection import Time
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
@@ -80,7 +80,7 @@ class Memory(MemoryView):
         spool = Spool(os.fspath(store), namespace, database)
         create = create or not spool.is_empty()
         opened = open_store(store, create=create, auth=auth, database=database, blobs=blobs)
-        return cls(Log(opened, namespace, inbox=Inbox(spool, take_in)), Working(), models, owns_store=True)
+        return cls(Log(opened, namespace, inbox=Inbox(spool, drain)), Working(), models, owns_store=True)
 
     def close(self) -> None:
         """Close the store. A memory that `namespace` gave leaves that to the one that was opened."""

@@ -13,6 +13,7 @@ from graphmem.evidence.period import Period
 from graphmem.evidence.related import Related, related
 from graphmem.evidence.subgraph import Subgraph
 from graphmem.evidence.timeline import Timeline, timeline
+from graphmem.grep.matching import Matches, grep
 from graphmem.log.past import Moment, PastView
 from graphmem.log.selection import Filters, Names, Selection, names
 from graphmem.log.view import View
@@ -21,11 +22,10 @@ from graphmem.model.events import Event, Request, SessionInfo
 from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
 from graphmem.model.text import Payload
-from graphmem.search.grep import Matches, grep
+from graphmem.sandbox.running import PythonResult, run_python
 from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
 from graphmem.search.ranking import Hits
-from graphmem.search.sandbox import PythonResult, run_python
 from graphmem.search.scope import scope_of
 
 

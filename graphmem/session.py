@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from graphmem.compaction.compactor import Compactors
+from graphmem.context.compaction.compactor import Compactors
 from graphmem.context.disclosure import Disclosure, Disclosures, disclose
 from graphmem.context.relevance import relevance_of
 from graphmem.context.render import Context, context

@@ -1,7 +1,5 @@
 """For annotations: the types that public methods take and return, besides those in `graphmem` itself."""
 
-from graphmem.agent.replies import Reply
-from graphmem.agent.specs import ToolSpec
 from graphmem.context.disclosure import Disclosure
 from graphmem.context.render import Context
 from graphmem.evidence.audit import Finding
@@ -12,7 +10,8 @@ from graphmem.evidence.period import ChangedResult, Period
 from graphmem.evidence.related import Related
 from graphmem.evidence.subgraph import Subgraph
 from graphmem.evidence.timeline import Timeline, TimelineEntry
-from graphmem.formats.report import ImportReport
+from graphmem.grep.matching import Match, Matches, Partial
+from graphmem.ingest.report import ImportReport
 from graphmem.log.selection import Filters
 from graphmem.maintenance.forgetting import ForgetReport
 from graphmem.maintenance.migrating import MigrateReport
@@ -22,13 +21,14 @@ from graphmem.model.events import Request, SessionInfo
 from graphmem.model.graph import Edge, Entity, Node
 from graphmem.model.settings import Settings
 from graphmem.model.states import Cause, DeltaResult
-from graphmem.search.grep import Match, Matches, Partial
+from graphmem.sandbox.running import PythonResult
 from graphmem.search.indexing import IndexReport
 from graphmem.search.models import Embedder, Reranker
 from graphmem.search.ranking import Hit, Hits
-from graphmem.search.sandbox import PythonResult
 from graphmem.stores.named_queries import NamedQuery
 from graphmem.stores.user_cypher import Rows
+from graphmem.tools.replies import Reply
+from graphmem.tools.specs import ToolSpec
 
 __all__ = [
     "Cause",

@@ -9,7 +9,7 @@ import re
 import pytest
 
 from graphmem import GraphmemError, QueryError, Quote, State
-from graphmem.formats.importing import FORMAT_NAMES
+from graphmem.ingest.importing import FORMAT_NAMES
 from graphmem.stores.cypher_guard import check
 from tests.formats.samples import samples
 
@@ -72,7 +72,7 @@ def an_export(memory):
 @pytest.mark.parametrize("format", FORMAT_NAMES)
 def test_a_damaged_history_is_logged_whole_or_refused_whole(embedded, format, monkeypatch):
     # With small batches, a refusal that comes only while writing leaves events behind.
-    monkeypatch.setattr("graphmem.formats.batches.BATCH_EVENTS", 3)
+    monkeypatch.setattr("graphmem.ingest.batches.BATCH_EVENTS", 3)
     valid = an_export(embedded) if format == "graphmem" else samples("Book ZRH_204 for é")[format]
     assert embedded.namespace("valid").import_file(io.BytesIO(valid.encode())).formats == [format]
     outcomes = set()

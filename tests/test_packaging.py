@@ -13,11 +13,15 @@ ROOT = Path(__file__).parent.parent
 # From the bottom up. A part imports from its own layer and those below.
 LAYERS = [
     {"errors", "model"},
-    {"stores"},
+    {"rules"},
+    {"messages", "stores"},
     {"log"},
-    {"formats", "evidence", "search", "context"},
-    {"compaction", "maintenance"},
+    {"formats", "evidence", "grep"},
+    {"ingest", "search"},
+    {"sandbox", "summary"},
+    {"context", "maintenance"},
     {"memory", "reading", "session", "threaded"},
+    {"tools"},
     {"__init__", "agent", "types"},
     {"cli", "view", "integrations", "__main__"},
 ]

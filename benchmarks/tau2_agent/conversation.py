@@ -7,7 +7,7 @@ from uuid import uuid4
 from benchmarks.variants import Variant
 from graphmem import Event, Memory
 from graphmem.agent import Agent, Call, Model, Outcome, Tool, Turn, Usage
-from graphmem.agent.slips import unpacked
+from graphmem.tools.repair import unpacked
 
 Data = Mapping[str, Any]
 

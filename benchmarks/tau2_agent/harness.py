@@ -14,7 +14,7 @@ from benchmarks.tau2_agent.conversation import Conversation, Data, tau2_messages
 from benchmarks.variants import VARIANTS, Variant
 from graphmem import Memory
 from graphmem.agent import Tool, Turn
-from graphmem.agent.specs import FORMATS
+from graphmem.tools.specs import FORMATS
 
 
 class GraphmemAgent(LLMAgent):

@@ -8,12 +8,12 @@ SET n.locked = true REMOVE n.locked
 <<take_lock>>
 RETURN properties(n) AS head
 
-// name: lock_and_survey
+// name: lock_and_look_up
 <<take_lock>>
 WITH n
-<<survey>>, properties(n) AS head
+<<look_up>>, properties(n) AS head
 
-// name: survey
+// name: look_up
 RETURN
   COLLECT {
     UNWIND $sessions AS id

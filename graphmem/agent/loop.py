@@ -11,14 +11,14 @@ from graphmem.agent.functions import Tool, invoke
 from graphmem.agent.models import Call, Message, Model, Turn, Usage
 from graphmem.agent.prompt import index_without, opening, whole_state
 from graphmem.agent.providers import ChatModel
-from graphmem.agent.tools import MemoryTools
-from graphmem.agent.transcript import Transcript, call_id
+from graphmem.agent.request_messages import RequestMessages, call_id
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event
 from graphmem.model.text import one_line, to_json, to_payload
 from graphmem.session import Session
+from graphmem.tools.toolset import MemoryTools
 
 Stop = Literal["answer", "calls", "steps", "tokens", "length"]
 
@@ -88,7 +88,7 @@ class Agent:
         if budget < (needed := self._fixed + 2 * _LEAST_FOR_STEPS):
             raise too_small(budget, "the instructions, the tools and a step", needed)
 
-        self._transcript: Transcript | None = None
+        self._transcript: RequestMessages | None = None
         self._opening: str | None = None
         self._busy = threading.Lock()
 
@@ -152,7 +152,7 @@ class Agent:
                 self._finish(transcript.calls[call.id], INTERRUPTED, error=True)
         self.session.message("user", message)
 
-    def _prompt(self, transcript: Transcript) -> list[Message]:
+    def _prompt(self, transcript: RequestMessages) -> list[Message]:
         """It only grows at its end until `compact` folds, so that the provider's cache keeps its worth."""
         room = self._budget - self._fixed
         if self._opening is None:
@@ -168,13 +168,13 @@ class Agent:
         if room < _LEAST_FOR_STEPS:
             raise too_small(self._budget, "the opening and a step", self._budget - room + _LEAST_FOR_STEPS)
         steps = self.session.compact(transcript.messages(), room, count_tokens=self._count_with_id)
-        return [*(each for each in head if each["content"]), *transcript.dressed(steps)]
+        return [*(each for each in head if each["content"]), *transcript.for_model(steps)]
 
     def _count_with_id(self, text: str) -> int:
         """A result gets its id after `compact`, out of this allowance on each of a step's texts."""
         return self._count(text) + 4
 
-    def _act(self, turn: Turn, transcript: Transcript) -> None:
+    def _act(self, turn: Turn, transcript: RequestMessages) -> None:
         """The turn is in the log before any call is made, and each result before the next call."""
         for call, event in zip(turn.calls, transcript.record(turn), strict=True):
             if done := self._call(call):
@@ -202,7 +202,7 @@ class Agent:
             self._on_result(result)
         return result
 
-    def _settle(self, transcript: Transcript) -> tuple[Call, ...]:
+    def _settle(self, transcript: RequestMessages) -> tuple[Call, ...]:
         """The calls that await the host. Any other without a result was cut short, and is not made again."""
         due, reason = [], INTERRUPTED
         for id, call in transcript.unfinished.items():
@@ -219,11 +219,11 @@ class Agent:
         said = self._memory.events(session=self.session.id, kind="message", role="user", newest_first=True)
         return next((event for event in said if not event.injected), None)
 
-    def _current(self) -> Transcript:
+    def _current(self) -> RequestMessages:
         if (asked := self._asked()) is None:
             raise NotFoundError(f"session {self.session.id!r} has no request to go on with; run one first")
         if self._transcript is None or self._transcript.asked.id != asked.id:
-            self._transcript, self._opening = Transcript(self._memory, self.session, asked), None
+            self._transcript, self._opening = RequestMessages(self._memory, self.session, asked), None
         self._transcript.catch_up()
         return self._transcript
 

@@ -3,9 +3,9 @@
 from graphmem.context.lines import line, state_in_full
 from graphmem.context.render import Context
 from graphmem.model.events import Event
-from graphmem.model.recall import as_data
 from graphmem.model.text import as_text
 from graphmem.reading import MemoryView
+from graphmem.rules.recall import as_data
 
 
 def whole_state(memory: MemoryView, session: str) -> str:

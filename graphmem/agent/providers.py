@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, cast
 from graphmem.agent.background import wait_for
 from graphmem.agent.functions import Tool
 from graphmem.agent.models import Call, Message, Turn, Usage
-from graphmem.agent.slips import unpacked
 from graphmem.model.errors import InputError, ModelError, lacks_extra
-from graphmem.model.redaction import MARK, Redactor
 from graphmem.model.text import one_line, to_json
+from graphmem.rules.redaction import MARK, Redactor
+from graphmem.tools.repair import unpacked
 
 if TYPE_CHECKING:
     from pydantic_ai import messages as ai

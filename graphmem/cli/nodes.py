@@ -8,12 +8,12 @@ from rich.text import Text
 
 from graphmem.cli.output import note, table, text
 from graphmem.evidence.subgraph import caption
+from graphmem.grep.matching import Match
 from graphmem.model.events import Event
 from graphmem.model.graph import Entity, Node
 from graphmem.model.states import StateNode
 from graphmem.model.text import as_text, one_line
 from graphmem.reading import MemoryView
-from graphmem.search.grep import Match
 
 ID = "bold cyan"
 QUOTE = "green"

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from graphmem.cli.options import json_option, open_memory
 from graphmem.cli.output import counted, note, progress, show_json, show_text
-from graphmem.formats.importing import FORMAT_NAMES, ImportReport
+from graphmem.ingest.importing import FORMAT_NAMES, ImportReport
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.settings import Settings

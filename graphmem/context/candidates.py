@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graphmem.context.lines import is_aside
-from graphmem.context.world import World
+from graphmem.context.scope import IsolationScope
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import Node
 from graphmem.model.ids import event_id, label_of
@@ -36,9 +36,11 @@ class Candidates:
     """False if a read met its limit, so that the memory may hold more."""
 
 
-def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float], limit: int) -> Candidates:
-    view, session = world.view, world.session
-    scope = session if world.isolated else None
+def gather(
+    isolation: IsolationScope, disclosed: Sequence[str], relevance: Mapping[str, float], limit: int
+) -> Candidates:
+    view, session = isolation.view, isolation.session
+    scope = session if isolation.isolated else None
     cut = []
 
     def states(where: StateFilter, most: int = limit) -> list[StateNode]:
@@ -49,7 +51,7 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
         cut.append(len(found := view.requests(limit, session=of)) == limit)
         return found
 
-    own = states(StateFilter(request=world.request, statuses=_STANDING)) if world.request else []
+    own = states(StateFilter(request=isolation.request, statuses=_STANDING)) if isolation.request else []
     opened = view.nodes(id for id in reversed(disclosed) if label_of(id) != "Entity")
     active: dict[str, Node] = {**opened, **{state.id: state for state in own}}
     pointed = [id for node in active.values() if isinstance(node, StateNode) for id in references_of(node)]
@@ -64,19 +66,19 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
             [*pointed[:limit], *sorted(relevance, key=relevance.__getitem__, reverse=True)[:limit]]
         ).values(),
     ]
-    if not world.isolated:
+    if not isolation.isolated:
         past += [*states(StateFilter(statuses=_STANDING)), *requests(None)]
     owned = [node for node in (*active.values(), *past) if isinstance(node, StateNode | Request | Event)]
-    visible = world.visible(node.session for node in owned)
+    visible = isolation.visible(node.session for node in owned)
     foreign = {node.id for node in owned if node.session not in visible}
     rest = {
         node.id: node
         for node in owned
-        if node.id not in active and node.id not in foreign and node.id != world.request
+        if node.id not in active and node.id not in foreign and node.id != isolation.request
         if not (isinstance(node, StateNode) and node.superseded_by)
     }
     ranked = rank(list(rest.values()), session, set(pointed), relevance)
-    recent = _latest_events(world)
+    recent = _latest_events(isolation)
     return Candidates(
         active=sorted(
             (node for node in owned[: len(active)] if node.id not in foreign),
@@ -87,24 +89,28 @@ def gather(world: World, disclosed: Sequence[str], relevance: Mapping[str, float
         ),
         stale=[node for node in ranked if isinstance(node, StateNode) and node.cause],
         index=[node for node in ranked if not (isinstance(node, StateNode) and node.cause)],
-        steps=[event for event in _steps(world, recent) if event.id not in active and event.id not in rest],
+        steps=[
+            event for event in _steps(isolation, recent) if event.id not in active and event.id not in rest
+        ],
         exhaustive=not any(cut) and len(recent) < _STEPS,
     )
 
 
-def _latest_events(world: World) -> list[Event]:
-    if world.request is None:
+def _latest_events(isolation: IsolationScope) -> list[Event]:
+    if isolation.request is None:
         return []
-    where = EventFilter(session=world.session, first=int(world.request.removeprefix("req")))
-    return world.view.reader.events(world.view.bound(where), _STEPS, newest_first=True)
+    where = EventFilter(session=isolation.session, first=int(isolation.request.removeprefix("req")))
+    return isolation.view.reader.events(isolation.view.bound(where), _STEPS, newest_first=True)
 
 
-def _steps(world: World, recent: Sequence[Event]) -> list[Event]:
+def _steps(isolation: IsolationScope, recent: Sequence[Event]) -> list[Event]:
     """What was asked, however long ago, and then the newest steps. A plan that is repeated shows once."""
-    if world.request is None:
+    if isolation.request is None:
         return []
-    first = event_id(int(world.request.removeprefix("req")))
-    opening = [event for event in recent if event.id == first] or world.view.events_by_id([first]).values()
+    first = event_id(int(isolation.request.removeprefix("req")))
+    opening = [event for event in recent if event.id == first] or isolation.view.events_by_id(
+        [first]
+    ).values()
     steps: dict[str, Event] = {}
     for event in (*opening, *recent):
         if event.is_content and not is_aside(event):

@@ -5,10 +5,10 @@ from functools import cache, partial
 
 from graphmem.context import lines
 from graphmem.context.levels import Outline, outline
-from graphmem.context.pages import Fit, Part, Position, fit
+from graphmem.context.pages import Chunk, Fit, Position, fit
 from graphmem.context.progress import Disclosures, Layout, Progress
+from graphmem.context.scope import IsolationScope
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
-from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.graph import Entity
@@ -58,13 +58,13 @@ def disclose(
         if value is not None or what == "budget":
             check_positive(what, value)
     count = count_tokens or estimate_tokens
-    world = World.of(view, session, isolated=isolated)
+    isolation = IsolationScope.of(view, session, isolated=isolated)
     node = view.get(id)
-    if world.isolated and not isinstance(node, Entity) and node.session != session:
+    if isolation.isolated and not isinstance(node, Entity) and node.session != session:
         raise NotFoundError(f"{id!r} is not part of session {session!r}, which is isolated")
     read = partial(disclosures.payload, view)
-    contents = outline(world, node, read, has_room=lambda notes: count(notes) <= budget // 3)
-    with disclosures.of(world) as progress:
+    contents = outline(isolation, node, read, has_room=lambda notes: count(notes) <= budget // 3)
+    with disclosures.of(isolation) as progress:
         last = progress.get(id)
         level, page = _step(last, level, page)
         if level > len(contents.levels):
@@ -127,18 +127,18 @@ class _Pager:
             raw=part.body[at.offset : found.end] if event else None,
         )
 
-    def _fit(self, part: Part, page: int, start: int) -> Fit:
+    def _fit(self, part: Chunk, page: int, start: int) -> Fit:
         found = fit(part.body, start, partial(self._render, part, page, start), self._budget, self._count)
         if found.tokens > self._budget:
             raise too_small(self._budget, f"a page of {self._id!r}", found.tokens)
         return found
 
-    def _next(self, part: Part, page: int, end: int) -> tuple[int, int] | None:
+    def _next(self, part: Chunk, page: int, end: int) -> tuple[int, int] | None:
         if end < len(part.body) or part.next is not None:
             return self._level, page + 1
         return (self._next_level, 1) if self._next_level else None
 
-    def _render(self, part: Part, page: int, start: int, end: int) -> str:
+    def _render(self, part: Chunk, page: int, start: int, end: int) -> str:
         levels = self._contents.levels
         head = f"# {self._contents.head}: {levels[self._level - 1].title}" + (f", page {page}" * (page > 1))
         footer = "End: nothing follows."

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from graphmem.context import lines
-from graphmem.context.pages import Part
-from graphmem.context.world import World
+from graphmem.context.pages import Chunk
+from graphmem.context.scope import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import STATE_RELATIONS, Edge, EdgeType, Entity, Node, edges_of
@@ -37,7 +37,7 @@ _PHRASES = {
 @dataclass(frozen=True, slots=True)
 class Level:
     title: str
-    part: Callable[[int], Part]
+    part: Callable[[int], Chunk]
     is_a_step: bool = True
     """False if it would add nothing, so that only asking for it by number shows it."""
 
@@ -49,9 +49,9 @@ class Outline:
     levels: Sequence[Level]
 
 
-def outline(world: World, node: Node, read: Read, has_room: Callable[[str], bool]) -> Outline:
+def outline(isolation: IsolationScope, node: Node, read: Read, has_room: Callable[[str], bool]) -> Outline:
     """`has_room` says whether some notes are short enough to stand above a payload."""
-    view = world.view
+    view = isolation.view
     if isinstance(node, StateNode):
         return _state(view, node, read)
     if isinstance(node, Event):
@@ -61,11 +61,13 @@ def outline(world: World, node: Node, read: Read, has_room: Callable[[str], bool
             f"{node.id} (request in session {lines.name(node.session)}, {lines.counted(node.calls, 'call')})"
         )
         return Outline(head, [Level("steps", partial(_steps, view, node))])
-    return Outline(lines.name(node.id), [Level("mentions, newest first", partial(_mentions, world, node))])
+    return Outline(
+        lines.name(node.id), [Level("mentions, newest first", partial(_mentions, isolation, node))]
+    )
 
 
-def _listing(items: Iterable[str], next: int | None = None) -> Part:
-    return Part("".join(f"- {item}\n" for item in items) or "(none)", next=next)
+def _listing(items: Iterable[str], next: int | None = None) -> Chunk:
+    return Chunk("".join(f"- {item}\n" for item in items) or "(none)", next=next)
 
 
 def _state(view: View, state: StateNode, read: Read) -> Outline:
@@ -73,11 +75,11 @@ def _state(view: View, state: StateNode, read: Read) -> Outline:
     evidence = list(dict.fromkeys(quote.event for quote in state.cites))
     own = [edge for edge in edges_of(state) if edge.type != "CITES"]
 
-    def neighbours(first: int) -> Part:
+    def neighbours(first: int) -> Chunk:
         edges = own + view.edges([state.id], _STATE_EDGES, "in", first + _LIST_ITEMS + 1)
         return _listing(_links(view, {state.id}, edges[first : first + _LIST_ITEMS]), _rest(edges, first))
 
-    def raw(index: int) -> Part:
+    def raw(index: int) -> Chunk:
         if not evidence:
             return _listing(())
         event = view.event(evidence[index])
@@ -86,7 +88,7 @@ def _state(view: View, state: StateNode, read: Read) -> Outline:
     return Outline(
         lines.state_head(state),
         [
-            Level("content and edges", lambda _: Part(lines.state_in_full(state, head="summary"))),
+            Level("content and edges", lambda _: Chunk(lines.state_in_full(state, head="summary"))),
             Level("neighbours", neighbours, linked),
             Level("cited spans", partial(_spans, view, state.cites), bool(evidence)),
             Level("raw evidence", raw, bool(evidence)),
@@ -112,7 +114,7 @@ def _links(view: View, near: set[str], edges: Sequence[Edge]) -> list[str]:
     return found
 
 
-def _spans(view: View, cites: Sequence[Quote], first: int) -> Part:
+def _spans(view: View, cites: Sequence[Quote], first: int) -> Chunk:
     quotes = cites[first : first + _CITES_PER_PART]
     events = view.events_by_id(quote.event for quote in quotes)
     items: dict[int, str] = {}
@@ -137,10 +139,10 @@ def _span(quote: Quote, event: Event, payload: Payload) -> str:
     return lines.nested(f"{head}, {cited}{shown}:", lines.quoted(payload[left:right]))
 
 
-def _payload(event: Event, read: Read, *, next: int | None = None, notes: Sequence[str] = ()) -> Part:
+def _payload(event: Event, read: Read, *, next: int | None = None, notes: Sequence[str] = ()) -> Chunk:
     if event.forgotten:
-        return Part(f"{event.id} was forgotten, so its payload is gone.", next=next)
-    return Part(read(event), event, next, notes)
+        return Chunk(f"{event.id} was forgotten, so its payload is gone.", next=next)
+    return Chunk(read(event), event, next, notes)
 
 
 def _event(view: View, event: Event, read: Read, has_room: Callable[[str], bool]) -> Outline:
@@ -181,7 +183,7 @@ def _facts(event: Event) -> list[str]:
     return facts
 
 
-def _steps(view: View, request: Request, first: int) -> Part:
+def _steps(view: View, request: Request, first: int) -> Chunk:
     where = EventFilter(session=request.session, first=max(first, request.seq), last=request.last_seq)
     events = view.reader.events(where, _LIST_ITEMS + 1)
     made: dict[str, list[str]] = {}
@@ -200,13 +202,13 @@ def _steps(view: View, request: Request, first: int) -> Part:
     return _listing(items, events[-1].seq if len(events) > _LIST_ITEMS else None)
 
 
-def _mentions(world: World, entity: Entity, first: int) -> Part:
+def _mentions(isolation: IsolationScope, entity: Entity, first: int) -> Chunk:
     while True:
         size = max(first, _LIST_ITEMS)
-        edges = world.view.edges([entity.id], ["MENTIONS"], "in", first + size + 1)
-        found = world.view.nodes(edge.source for edge in edges[first : first + size]).values()
+        edges = isolation.view.edges([entity.id], ["MENTIONS"], "in", first + size + 1)
+        found = isolation.view.nodes(edge.source for edge in edges[first : first + size]).values()
         nodes = [node for node in found if isinstance(node, Event | StateNode)]
-        visible = world.visible(node.session for node in nodes)
+        visible = isolation.visible(node.session for node in nodes)
         items = [lines.line(node) for node in nodes if node.session in visible]
         rest = _rest(edges, first, size)
         if items or rest is None:

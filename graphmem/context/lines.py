@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from graphmem.model import limits
 from graphmem.model.events import Event, Request
 from graphmem.model.graph import Node
-from graphmem.model.requests import describe
 from graphmem.model.states import RELATIONS, Quote, StateNode
 from graphmem.model.text import Payload, one_line, printable, to_json
-from graphmem.model.tool_rules import folder_of, rule_for, script_in
+from graphmem.rules.requests import describe
+from graphmem.rules.tool_rules import folder_of, rule_for, script_in
 
 MARGIN = "| "
 LINE_CHARS = 160

@@ -12,7 +12,7 @@ _MISSES = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Listed:
     id: str
     kind: Literal["state", "request", "event"]
     section: str
@@ -25,7 +25,7 @@ class Entry:
 class Round:
     """Entries to offer room to, best first, until this round has used its share of the budget."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[Listed]
     share: float = 1.0
     in_full: bool = False
 

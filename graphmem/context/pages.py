@@ -19,7 +19,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Chunk:
     """What one read gives of a level: a payload, or some lines of a list. No page spans two parts."""
 
     body: Payload

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphmem.context.pages import Position
+from graphmem.context.scope import IsolationScope
 from graphmem.context.tokens import Counter
-from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.events import Event
 from graphmem.model.text import Payload
@@ -58,13 +58,13 @@ class Disclosures:
         self._large: tuple[tuple[str, bool], Payload] | None = None
 
     @contextmanager
-    def of(self, world: World) -> Iterator[dict[str, Progress]]:
+    def of(self, isolation: IsolationScope) -> Iterator[dict[str, Progress]]:
         """The progress of the current request by id, oldest first, for one thread at a time."""
-        key = world.view.namespace, world.session, world.view.last
+        key = isolation.view.namespace, isolation.session, isolation.view.last
         with self._lock:
             ledger = self._ledgers.pop(key, None)
-            if ledger is None or ledger.request != world.request:
-                ledger = _Ledger(world.request)
+            if ledger is None or ledger.request != isolation.request:
+                ledger = _Ledger(isolation.request)
             self._ledgers[key] = ledger
             if len(self._ledgers) > SESSIONS:
                 self._ledgers.popitem(last=False)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from graphmem.context.world import World
+from graphmem.context.scope import IsolationScope
 from graphmem.evidence.trace import history
 from graphmem.log.selection import Selection
 from graphmem.model.ids import event_id
@@ -22,12 +22,12 @@ class Relevance:
     """Of the hits whose match lies too far in for a preview to show it."""
 
 
-def relevance_of(searcher: Searcher, query: str, world: World) -> Relevance:
+def relevance_of(searcher: Searcher, query: str, isolation: IsolationScope) -> Relevance:
     """What was superseded passes its score to its successor, so that a query never revives an old value."""
-    view = world.view
-    scope = scope_of(view, Selection.of({"session": world.session} if world.isolated else {}))
+    view = isolation.view
+    scope = scope_of(view, Selection.of({"session": isolation.session} if isolation.isolated else {}))
     # The query is often the person's last message, which is shown anyway and would dwarf every other hit.
-    asked = world.request and event_id(int(world.request.removeprefix("req")))
+    asked = isolation.request and event_id(int(isolation.request.removeprefix("req")))
     hits = [hit for hit in searcher.search(view, Query(query), _HITS, scope) if hit.id != asked]
     events = view.events_by_id(hit.id for hit in hits)
     scores: dict[str, float] = {}

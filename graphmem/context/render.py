@@ -6,12 +6,12 @@ from functools import partial
 
 from graphmem.context import lines
 from graphmem.context.candidates import gather
-from graphmem.context.packing import Chosen, Entry, Round, pack
-from graphmem.context.pages import Part
+from graphmem.context.packing import Chosen, Listed, Round, pack
+from graphmem.context.pages import Chunk
 from graphmem.context.progress import Disclosures, Progress
 from graphmem.context.relevance import Relevance
+from graphmem.context.scope import IsolationScope
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens
-from graphmem.context.world import World
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
 from graphmem.model.states import StateNode
@@ -59,16 +59,16 @@ def context(
     budget: int = 4_000,
     count_tokens: Counter | None = None,
     isolated: bool = False,
-    relevance_in: Callable[[World], Relevance] | None = None,
+    relevance_in: Callable[[IsolationScope], Relevance] | None = None,
 ) -> Context:
     """What `relevance_in` gives joins the index, and rises in it."""
     check_positive("budget", budget)
-    world = World.of(view, session, isolated=isolated)
-    with disclosures.of(world) as progress:
+    isolation = IsolationScope.of(view, session, isolated=isolated)
+    with disclosures.of(isolation) as progress:
         disclosed = dict(progress)
     limit = min(max(budget // _TOKENS_PER_LINE, _FEWEST_READ), _MOST_READ)
-    relevance = relevance_in(world) if relevance_in else Relevance()
-    found = gather(world, list(disclosed), relevance.scores, limit)
+    relevance = relevance_in(isolation) if relevance_in else Relevance()
+    found = gather(isolation, list(disclosed), relevance.scores, limit)
     opened = {node.id for node in found.active}
     pages = _last_pages(view, {id: each for id, each in disclosed.items() if id in opened})
     active = [_active(node, pages.get(node.id)) for node in found.active]
@@ -93,7 +93,7 @@ def context(
     entries = sorted(
         [*active, *stale, *index, *steps], key=lambda each: (_SECTIONS.index(each.section), each.seq, each.id)
     )
-    render = partial(_render, entries, world.request, found.exhaustive)
+    render = partial(_render, entries, isolation.request, found.exhaustive)
     chosen, text, tokens = pack(rounds, render, budget, count_tokens or estimate_tokens)
     return Context(
         text=text,
@@ -105,26 +105,26 @@ def context(
     )
 
 
-def _entry(node: StateNode | Request | Event, section: str | None = None, full: str | None = None) -> Entry:
+def _entry(node: StateNode | Request | Event, section: str | None = None, full: str | None = None) -> Listed:
     line = lines.line(node)
     if full == line:
         full = None
     elif full:
         line += " [cut]"
     if isinstance(node, StateNode):
-        return Entry(node.id, "state", section or _STATES, node.seq, line, full)
+        return Listed(node.id, "state", section or _STATES, node.seq, line, full)
     if isinstance(node, Request):
-        return Entry(node.id, "request", section or _REQUESTS, node.seq, line, full)
-    return Entry(node.id, "event", section or _EVENTS, node.seq, line, full)
+        return Listed(node.id, "request", section or _REQUESTS, node.seq, line, full)
+    return Listed(node.id, "event", section or _EVENTS, node.seq, line, full)
 
 
-def _indexed(node: StateNode | Request | Event, snippet: str | None) -> Entry:
+def _indexed(node: StateNode | Request | Event, snippet: str | None) -> Listed:
     if snippet and isinstance(node, Event):
         return replace(_entry(node), line=f"{node.id} {lines.speaker(node)}: {snippet}")
     return _entry(node)
 
 
-def _active(node: StateNode | Request | Event, page: str | None) -> Entry:
+def _active(node: StateNode | Request | Event, page: str | None) -> Listed:
     details = [page] if page else []
     if isinstance(node, StateNode):
         return _entry(node, _ACTIVE, lines.state_in_full(node) + lines.nested("", *details))
@@ -157,14 +157,14 @@ def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]
     pages = {}
     for id, (source, start, end) in spans.items():
         if source in payloads:
-            pages[id] = Part(payloads[source], events[source]).show(start, end)
+            pages[id] = Chunk(payloads[source], events[source]).show(start, end)
         elif source in events and not events[source].forgotten:
             last = disclosed[id]
             pages[id] = f"{source} was read up to {end}, at level={last.level}, page={last.page}"
     return pages
 
 
-def _render(entries: Sequence[Entry], request: str | None, exhaustive: bool, chosen: Chosen) -> str:
+def _render(entries: Sequence[Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> str:
     text: list[str] = []
     section = None
     missing: dict[str, int] = {}

@@ -10,15 +10,15 @@ from typing import Literal, NamedTuple
 
 from graphmem.log.selection import Selection
 from graphmem.log.view import View
-from graphmem.model.arguments import USES_PER_CALL, Value, is_path, name_of, parts_of
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
-from graphmem.model.identifiers import is_opaque, own_identifiers
 from graphmem.model.ids import entity_id
-from graphmem.model.provenance import RUNS_PER_CALL, Seen, best_source, creates
-from graphmem.model.spans import Wanted, entity_names, file_name, find, find_run, wanted
 from graphmem.model.text import one_line
-from graphmem.model.tool_rules import folder_of
+from graphmem.rules.arguments import USES_PER_CALL, Value, is_path, name_of, parts_of
+from graphmem.rules.identifiers import is_opaque, own_identifiers
+from graphmem.rules.provenance import RUNS_PER_CALL, Seen, best_source, creates
+from graphmem.rules.spans import Wanted, entity_names, file_name, find, find_run, wanted
+from graphmem.rules.tool_rules import folder_of
 
 _CALLS_AT_ONCE = 200
 _MENTIONS = 20_000

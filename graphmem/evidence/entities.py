@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from graphmem.grep.matching import grep
 from graphmem.log.selection import Selection
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Request
 from graphmem.model.graph import Edge, Entity, Node
-from graphmem.model.identifiers import identifiers
 from graphmem.model.ids import ENTITY_PREFIX, entity_id, event_id, label_of
 from graphmem.model.limits import NAME_CHARS
 from graphmem.model.text import one_line
-from graphmem.search.grep import grep
+from graphmem.rules.identifiers import identifiers
 
 HUB = 200
 """An entity with more mentions than this says little about what mentions it."""

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from graphmem.model.events import Event, Request
 from graphmem.model.graph import EDGE_TYPES, Edge, EdgeType, Node
 from graphmem.model.ids import label_of
-from graphmem.model.requests import describe
 from graphmem.model.states import StateNode
 from graphmem.model.text import one_line, printable
+from graphmem.rules.requests import describe
 
 if TYPE_CHECKING:
     import networkx

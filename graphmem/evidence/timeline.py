@@ -12,11 +12,11 @@ from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import Edge, state_text
 from graphmem.model.ids import label_of, seq_of
-from graphmem.model.quotes import excerpt, locate, spellings
 from graphmem.model.settings import Settings, Thing
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, printable
-from graphmem.model.tool_rules import rule_for, thing_names
+from graphmem.rules.quotes import excerpt, locate, spellings
+from graphmem.rules.tool_rules import rule_for, thing_names
 
 Relation = Literal["said", "thought", "used", "read", "changed", "returned", "concluded"]
 

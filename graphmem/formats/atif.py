@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from graphmem.formats.content import (
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.content import (
     Attachment,
     arguments_of,
     attachment,
     content_items,
+    expect,
     id_of,
     rest_of,
     take_time,
     text_of,
 )
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
-from graphmem.formats.source import Source, expect
+from graphmem.messages.model import Notice, NotUnderstood, Part
 
 _ROLES = {"system": "system", "user": "user", "agent": "assistant"}
 _USED = ("source", "message", "reasoning_content", "tool_calls", "observation", "metrics", "extra")
@@ -30,12 +32,12 @@ def recognise(source: Source) -> bool:
     return isinstance(first, dict) and text_of(first.get("schema_version")).startswith("ATIF")
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     for record in source.records():
         yield from _read_run(source, record, embedded=False)
 
 
-def _read_run(source: Source, run: Any, *, embedded: bool) -> Iterator[Part]:
+def _read_run(source: Source, run: Any, *, embedded: bool) -> Iterator[Parsed]:
     agent = expect(expect(run, dict, "a trajectory").get("agent") or {}, dict, "`agent`")
     subagent = embedded or "parent_session_id" in expect(agent.get("extra") or {}, dict, "`extra`")
     fields = rest_of(run, ("agent", "steps", "session_id", "final_metrics", "subagent_trajectories"))
@@ -46,7 +48,7 @@ def _read_run(source: Source, run: Any, *, embedded: bool) -> Iterator[Part]:
     for step in source.each("step", expect(run.get("steps"), list, "`steps`")):
         parts = list(_read_step(expect(step, dict, "a step"), handed_over))
         # After the host has had its context summarised, it passes the summary on in the user's role.
-        handed_over = step["source"] == "system" and any(isinstance(p, Item) and p.starts for p in parts)
+        handed_over = step["source"] == "system" and any(isinstance(p, Part) and p.starts for p in parts)
         yield from parts
     inner = expect(run.get("subagent_trajectories") or [], list, "`subagent_trajectories`")
     for each in source.each("subagent", inner):
@@ -57,13 +59,13 @@ def _run_id(record: dict[str, Any]) -> str | None:
     return id_of(record.get("trajectory_id") or record.get("session_id"))
 
 
-def _read_step(step: dict[str, Any], handed_over: bool) -> Iterator[Item | NotUnderstood]:
+def _read_step(step: dict[str, Any], handed_over: bool) -> Iterator[Part | NotUnderstood]:
     speaker = expect(step.get("source"), str, "a step's `source`").strip().lower()
     if speaker not in _ROLES:
         yield NotUnderstood(f"source {speaker}")
     extra = expect(step.get("extra") or {}, dict, "`extra`")
     fields = rest_of(step, _USED) | rest_of(extra, _COPIES)
-    like = Item(kind="message", payload="", role=_ROLES.get(speaker, speaker), fields=fields)
+    like = Part(kind="message", payload="", role=_ROLES.get(speaker, speaker), fields=fields)
     yield from take_time(like, "timestamp")
     if step.get("reasoning_content"):
         yield replace(like, kind="reasoning", payload=text_of(step["reasoning_content"]))
@@ -89,12 +91,12 @@ def _read_step(step: dict[str, Any], handed_over: bool) -> Iterator[Item | NotUn
         expect(r, dict, "a result") for r in expect(observation.get("results") or [], list, "`results`")
     ]
     failed = extra.get("tool_result_is_error") is True
-    yield from _read_results(results, ids, Item(kind="tool_result", payload="", error=failed, at=like.at))
+    yield from _read_results(results, ids, Part(kind="tool_result", payload="", error=failed, at=like.at))
 
 
 def _read_results(
-    results: list[dict[str, Any]], calls: list[str | None], like: Item
-) -> Iterator[Item | NotUnderstood]:
+    results: list[dict[str, Any]], calls: list[str | None], like: Part
+) -> Iterator[Part | NotUnderstood]:
     named = [id_of(result.get("source_call_id")) for result in results]
     # One look at the terminal after several commands shows where the last of them left it.
     free = [id for id in calls if id is None or id not in named][-named.count(None) :]
@@ -111,7 +113,7 @@ def _read_results(
         if item.kind == "tool_result" or result.get("content"):
             yield from content_items(result.get("content"), item, _read_part)
         for ref in refs:
-            note = Item(kind="message", payload=text_of(ref), role="system", injected=True, at=like.at)
+            note = Part(kind="message", payload=text_of(ref), role="system", injected=True, at=like.at)
             yield replace(note, starts=_run_id(ref))
 
 

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from graphmem.formats.anthropic import read_message
-from graphmem.formats.content import id_of, rest_of, take_time, text_of
-from graphmem.formats.shape import Format, Item, LeftOut, NotUnderstood, Part, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.anthropic import read_message
+from graphmem.messages.content import expect, id_of, rest_of, take_time, text_of
+from graphmem.messages.hosts import is_by_the_host
+from graphmem.messages.model import LeftOut, NotUnderstood, Part
 from graphmem.model.text import Payload, fingerprint
 
 HOOK_COMMAND = re.compile(r"""\bgraphmem(\.exe)?['"]? (.* )?hook$""")
@@ -24,10 +26,6 @@ _BOOKKEEPING = (
 _ENVELOPE = (
     *("type", "uuid", "parentUuid", "sessionId", "agentId", "isSidechain", "isMeta", "userType"),
     *("timestamp", "cwd", "version", "gitBranch", "entrypoint", "slug"),
-)
-_BY_THE_HOST = re.compile(
-    r"\s*(\[Request interrupted by user|<(system-reminder|local-command-\w+|task-notification|ide_\w+"
-    r"|bash-std\w+|[\w-]+-hook|teammate-message)\b)"
 )
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
 _SHELL = re.compile(r"<bash-input>(.*)</bash-input>", re.DOTALL)
@@ -46,7 +44,7 @@ def recognise(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     seen: OrderedDict[tuple[str, str], None] = OrderedDict()
     sidechains = _Sidechains()
     session = current = None
@@ -69,7 +67,7 @@ def read(source: Source) -> Iterator[Part]:
             current = run
             yield Run(id=run, subagent=agent is not None)
         for part in _read_line(record, kind, str(session)):
-            if isinstance(part, Item):
+            if isinstance(part, Part):
                 identity = part.identity or (part.id and fingerprint(part.id, part.kind, part.payload))
                 if identity and (run, identity) in seen:
                     yield LeftOut("repeated")
@@ -121,7 +119,7 @@ class _Sidechains:
             del self._prompt_by_call[call]
             self._agent_by_call[call] = agent
 
-    def started_by(self, item: Item) -> str | None:
+    def started_by(self, item: Part) -> str | None:
         """The subagent that a result's call started."""
         if item.kind != "tool_result":
             return None
@@ -129,8 +127,8 @@ class _Sidechains:
         return self._agent_by_call.pop(item.call_id, None)
 
 
-def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Item | NotUnderstood]:
-    line = Item(kind="message", payload="", role="system", id=id_of(record.get("uuid")), injected=True)
+def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Part | NotUnderstood]:
+    line = Part(kind="message", payload="", role="system", id=id_of(record.get("uuid")), injected=True)
     line.fields = {"timestamp": record["timestamp"]} if record.get("timestamp") else {}
     yield from take_time(line, "timestamp")
     body = expect(record.get("attachment"), dict, "`attachment`") if kind == "attachment" else record
@@ -150,7 +148,7 @@ def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Item
         return
     for piece in _pieces(message):
         for part in read_message(piece):
-            if not isinstance(part, Item):
+            if not isinstance(part, Part):
                 yield part
                 continue
             item = replace(part, id=line.id, at=line.at, fields=line.fields | part.fields)
@@ -170,7 +168,7 @@ def _pieces(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
         return
     others = []
     for block in content:
-        if isinstance(block, dict) and _BY_THE_HOST.match(text_of(block.get("text"))):
+        if isinstance(block, dict) and is_by_the_host(text_of(block.get("text"))):
             yield message | {"content": [block]}
         else:
             others.append(block)
@@ -178,12 +176,7 @@ def _pieces(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield message | {"content": others}
 
 
-def is_by_the_host(text: Payload) -> bool:
-    """Whether a text in the user's role is a note of the host's."""
-    return isinstance(text, str) and bool(_BY_THE_HOST.match(text))
-
-
-def _as_typed(item: Item, injected: bool) -> Item:
+def _as_typed(item: Part, injected: bool) -> Part:
     text = item.payload if isinstance(item.payload, str) else ""
     if injected or item.injected or is_by_the_host(text):
         return replace(item, injected=True)
@@ -194,7 +187,7 @@ def _as_typed(item: Item, injected: bool) -> Item:
     return item
 
 
-def as_tool_event(item: Item, session: str, cwd: object, envelope: object) -> Item:
+def as_tool_event(item: Part, session: str, cwd: object, envelope: object) -> Part:
     """A call or a result with what the host knows of it, which a transcript and a hook give alike.
 
     Its key then depends only on its session and its call's id. `session` is the top session's id.

@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from graphmem.formats.content import id_of, rest_of, take_time, text_of
-from graphmem.formats.openai_responses import host_note, read_item
-from graphmem.formats.shape import Format, Item, LeftOut, NotUnderstood, Part, Piece, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.content import expect, id_of, rest_of, take_time, text_of
+from graphmem.messages.model import LeftOut, NotUnderstood, Part, Piece
+from graphmem.messages.openai_responses import host_note, read_item
 from graphmem.model.text import fingerprint
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -53,7 +54,7 @@ def _is_old_header(record: dict[str, Any]) -> bool:
     return {"id", "timestamp"} < record.keys() <= known
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     rollout = _Rollout()
     for record in source.records():
         kind = expect(record, dict, "a line of a rollout").get("type")
@@ -66,7 +67,7 @@ def read(source: Source) -> Iterator[Part]:
         else:
             parts = rollout.read("response_item", record)
         for part in parts:
-            if isinstance(part, Item):
+            if isinstance(part, Part):
                 part.identity = part.identity or rollout.identity_of(part)
                 if record.get("timestamp"):
                     part.fields = part.fields | {"timestamp": record["timestamp"]}
@@ -87,7 +88,7 @@ class _Rollout:
     ended: dict[str | None, dict[str, Any]] = field(default_factory=dict)
     """The interface's record of how a call ended, which can hold more output than the model saw."""
 
-    def read(self, kind: str, body: dict[str, Any]) -> Iterator[Part]:
+    def read(self, kind: str, body: dict[str, Any]) -> Iterator[Parsed]:
         if kind == "session_meta":
             yield from self.begin(body)
         elif kind == "response_item":
@@ -105,7 +106,7 @@ class _Rollout:
             yield NotUnderstood(f"line {kind}")
             yield host_note(body, kind)
 
-    def begin(self, header: dict[str, Any]) -> Iterator[Part]:
+    def begin(self, header: dict[str, Any]) -> Iterator[Parsed]:
         id = expect(header.get("id"), str, "a session's `id`")
         # A fork opens with a copy of its parent's lines, header and all.
         if self.lineage and id == self.lineage[-1].get("forked_from_id"):
@@ -114,7 +115,7 @@ class _Rollout:
         self.lineage, self.turn, self.seen = [header], None, Counter()
         yield from self._enter(header)
 
-    def _enter(self, header: dict[str, Any]) -> Iterator[Part]:
+    def _enter(self, header: dict[str, Any]) -> Iterator[Parsed]:
         self.session, self.cwd = header["id"], id_of(header.get("cwd"))
         fields = rest_of(header, ("id", "timestamp", "instructions", "base_instructions"))
         yield Run(id=self.session, fields=fields)
@@ -123,9 +124,9 @@ class _Rollout:
             identity = fingerprint("instructions", text)
             if not self.seen[mark := f"{self.session}:{identity}"]:
                 self.seen[mark] += 1
-                yield Item(kind="message", payload=text, role="system", identity=identity)
+                yield Part(kind="message", payload=text, role="system", identity=identity)
 
-    def _begin_turn(self, turn: str | None) -> Iterator[Part]:
+    def _begin_turn(self, turn: str | None) -> Iterator[Parsed]:
         """A turn whose id is older than a fork's is a copy, and goes to the session in which it happened."""
         self.turn = turn
         if not self.lineage:
@@ -137,7 +138,7 @@ class _Rollout:
         if owner["id"] != self.session:
             yield from self._enter(owner)
 
-    def identity_of(self, item: Item) -> str | None:
+    def identity_of(self, item: Part) -> str | None:
         """What an item shares with its copy in a fork, which has another time."""
         if self.turn is None:
             return None
@@ -158,7 +159,7 @@ class _Rollout:
 
     def _read_item(self, body: dict[str, Any]) -> Iterator[Piece]:
         for piece in read_item(body):
-            if not isinstance(piece, Item) or not isinstance(text := piece.payload, str):
+            if not isinstance(piece, Part) or not isinstance(text := piece.payload, str):
                 yield piece
             elif piece.kind == "tool_call":
                 workdir = id_of(_object_in(text).get("workdir")) or ""
@@ -179,7 +180,7 @@ def is_by_the_host(text: str) -> bool:
     return bool(_INJECTED.match(text))
 
 
-def as_tool_event(item: Item, turn: str, cwd: object, tool: str | None) -> Item:
+def as_tool_event(item: Part, turn: str, cwd: object, tool: str | None) -> Part:
     """A call or a result that a hook gave, with the identity that it has in the rollout."""
     if item.kind == "message" or not isinstance(text := item.payload, str):
         return item
@@ -193,7 +194,7 @@ def as_tool_event(item: Item, turn: str, cwd: object, tool: str | None) -> Item:
     return replace(item, fields={"cwd": cwd} if cwd else {})
 
 
-def _mark(turn: str, item: Item) -> str:
+def _mark(turn: str, item: Part) -> str:
     return fingerprint(turn, item.kind, item.role or "", item.call_id or item.payload)
 
 
@@ -201,7 +202,7 @@ def _is_older(id: str, other: str) -> bool:
     return all(_TIME_ORDERED_ID.fullmatch(each) for each in (id, other)) and id < other
 
 
-def _unwrap(result: Item, text: str, ended: dict[str, Any]) -> Item:
+def _unwrap(result: Part, text: str, ended: dict[str, Any]) -> Part:
     """A command's output as the payload, and what Codex wrote around it as fields."""
     fields = dict(result.fields)
     if envelope := _ENVELOPE.match(text):

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import IO, Any
 
-from graphmem.formats.batches import BATCH_EVENTS, Progress
 from graphmem.formats.records import NAME, VERSION, record_of
+from graphmem.ingest.batches import BATCH_EVENTS, Progress
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.events import EventFilter

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from graphmem.formats import claude_code, codex
-from graphmem.formats.anthropic import read_message
-from graphmem.formats.content import arguments_of, id_of, text_of
-from graphmem.formats.openai_responses import host_note
-from graphmem.formats.shape import Item
-from graphmem.formats.source import expect
+from graphmem.messages.anthropic import read_message
+from graphmem.messages.content import arguments_of, expect, id_of, text_of
+from graphmem.messages.hosts import is_by_the_host
+from graphmem.messages.model import Part
+from graphmem.messages.openai_responses import host_note
 from graphmem.model.errors import InputError
 
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
-def read_hook(record: bytes) -> tuple[str, list[Item]]:
+def read_hook(record: bytes) -> tuple[str, list[Part]]:
     """The session that a record belongs to, and its items. Many kinds of record have none."""
     try:
         hook = expect(json.loads(record), dict, "a hook's input")
@@ -29,7 +29,7 @@ def read_hook(record: bytes) -> tuple[str, list[Item]]:
         session = agent if turn else f"{top}/{agent}"
     if event not in _TOOL_EVENTS:
         return session, list(_messages(event, hook))
-    call = Item(
+    call = Part(
         kind="tool_call",
         payload=arguments_of(hook.get("tool_input")),
         role="assistant",
@@ -53,20 +53,20 @@ def read_hook(record: bytes) -> tuple[str, list[Item]]:
     ]
 
 
-def _messages(event: str, hook: dict[str, Any]) -> Iterator[Item]:
+def _messages(event: str, hook: dict[str, Any]) -> Iterator[Part]:
     if event == "UserPromptSubmit":
         prompt = expect(hook.get("prompt"), str, "`prompt`")
-        injected = claude_code.is_by_the_host(prompt) or codex.is_by_the_host(prompt)
-        yield Item(kind="message", payload=prompt, role="user", injected=injected)
+        injected = is_by_the_host(prompt) or codex.is_by_the_host(prompt)
+        yield Part(kind="message", payload=prompt, role="user", injected=injected)
     elif event in ("Stop", "SubagentStop"):
         # A subagent with a blank type is the host's own, such as the one that suggests the next prompt.
         if (reply := text_of(hook.get("last_assistant_message"))) and hook.get("agent_type") != "":
-            yield Item(kind="message", payload=reply, role="assistant")
+            yield Part(kind="message", payload=reply, role="assistant")
     elif event == "SessionStart" and hook.get("source") == "resume":
         yield host_note("The session was resumed.", "resume")
 
 
-def _result(call: Item, hook: dict[str, Any]) -> Iterator[Item]:
+def _result(call: Part, hook: dict[str, Any]) -> Iterator[Part]:
     failed = hook["hook_event_name"] == "PostToolUseFailure"
     response = hook.get("error" if failed else "tool_response")
     block = {"type": "tool_result", "tool_use_id": call.call_id, "is_error": failed}
@@ -75,7 +75,7 @@ def _result(call: Item, hook: dict[str, Any]) -> Iterator[Item]:
         response = _content(response)
     block["content"] = response
     parts = read_message({"role": "user", "content": [block]})
-    return (part for part in parts if isinstance(part, Item))
+    return (part for part in parts if isinstance(part, Part))
 
 
 def _content(response: dict[str, Any]) -> Any:

@@ -7,54 +7,14 @@ events of its opening must not change when it does.
 from collections.abc import Iterator
 from typing import Any
 
-from graphmem.formats import anthropic, openai_chat, openai_responses
-from graphmem.formats.claude_code import is_by_the_host
-from graphmem.formats.content import rest_of
-from graphmem.formats.shape import Format, Item, Part, Piece, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages import anthropic
+from graphmem.messages.content import expect, rest_of
+from graphmem.messages.dialects import read_message
 
 
-def read_live(message: Any) -> tuple[dict[str, Any], list[Item]]:
-    """A message of a live list, which is plain data or an SDK's own object, as plain data and as items.
-
-    There may be no item: encrypted reasoning gives none.
-    """
-    data = _as_data(message)
-    items = [piece for piece in read_message(data) if isinstance(piece, Item)]
-    for item in items:
-        item.injected |= item.role == "user" and is_by_the_host(item.payload)
-    return data, items
-
-
-def _as_data(message: Any) -> Any:
-    """Without the cache marks of its blocks, which callers move along a list as it grows."""
-    message = _dumped(message)
-    if not isinstance(message, dict) or not isinstance(message.get("content"), list):
-        return message
-    blocks = [
-        {key: value for key, value in block.items() if key != "cache_control"}
-        if isinstance(block, dict)
-        else block
-        for block in map(_dumped, message["content"])
-    ]
-    return message | {"content": blocks}
-
-
-def _dumped(value: Any) -> Any:
-    return value.model_dump(mode="json", exclude_none=True) if hasattr(value, "model_dump") else value
-
-
-def read_message(message: Any) -> Iterator[Piece]:
-    if openai_chat.is_own(expect(message, dict, "a message")):
-        return openai_chat.read_message(message)
-    if anthropic.is_own(message):
-        return anthropic.read_message(message)
-    if openai_responses.is_own(message) or ("type" in message and not message.keys() & {"role", "content"}):
-        return openai_responses.read_item(message)
-    return openai_chat.read_message(message)
-
-
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     """A list, an object with `messages`, a list of such objects, or JSON Lines of these or of messages."""
     in_run = False
     for record in source.records():
@@ -74,7 +34,7 @@ def read(source: Source) -> Iterator[Part]:
             )
 
 
-def _read_conversation(source: Source, record: Any) -> Iterator[Part]:
+def _read_conversation(source: Source, record: Any) -> Iterator[Parsed]:
     fields = rest_of(expect(record, dict, "a message or conversation"), ["messages", "system"])
     yield Run(label="chat", fields=fields)
     if record.get("system"):
@@ -83,5 +43,27 @@ def _read_conversation(source: Source, record: Any) -> Iterator[Part]:
         yield from read_message(message)
 
 
-ANTHROPIC = Format("anthropic", anthropic.recognise, read)
-OPENAI_CHAT = Format("openai-chat", openai_chat.recognise, read)
+def _is_anthropic(source: Source) -> bool:
+    """Only by what OpenAI chat lacks: plain text reads the same as either."""
+    return any(_is_marked(record) for record in source.sample)
+
+
+def _is_marked(record: Any) -> bool:
+    if isinstance(record, list):
+        return any(isinstance(each, dict) and _is_marked(each) for each in record)
+    if not isinstance(record, dict):
+        return False
+    if isinstance(record.get("messages"), list):
+        return "system" in record or _is_marked(record["messages"])
+    return anthropic.is_own(record)
+
+
+def _is_chat(source: Source) -> bool:
+    first = source.first
+    if isinstance(first, list) and first:
+        first = first[0]
+    return isinstance(first, dict) and ("role" in first or isinstance(first.get("messages"), list))
+
+
+ANTHROPIC = Format("anthropic", _is_anthropic, read)
+OPENAI_CHAT = Format("openai-chat", _is_chat, read)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from graphmem.formats.content import rest_of, take_time, text_of
-from graphmem.formats.openai_chat import read_message
-from graphmem.formats.openai_responses import read_item
-from graphmem.formats.shape import Format, Item, Notice, Part, Piece, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
 from graphmem.formats.swe_agent import bash_call
+from graphmem.messages.content import expect, rest_of, take_time, text_of
+from graphmem.messages.model import Notice, Part, Piece
+from graphmem.messages.openai_chat import read_message
+from graphmem.messages.openai_responses import read_item
 
 _BLOCK = re.compile(r"```(?:mswea_bash_command|bash)\s*\n(.*?)\n```", re.DOTALL)
 _CODE = re.compile(r"<returncode>(-?\d{1,18})</returncode>\s*")
@@ -32,7 +33,7 @@ def recognise(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     for record in source.records():
         run = {"messages": record} if isinstance(record, list) else expect(record, dict, "a run")
         fields = rest_of(run, ("messages", "info", "trajectory_format"))
@@ -52,8 +53,8 @@ def _read_messages(messages: Iterator[Any], cwd: str) -> Iterator[Piece]:
     for message in messages:
         extra = expect(expect(message, dict, "a message").get("extra") or {}, dict, "`extra`")
         pieces = _translate(message, extra)
-        items = [piece for piece in pieces if isinstance(piece, Item)]
-        yield from (piece for piece in pieces if not isinstance(piece, Item))
+        items = [piece for piece in pieces if isinstance(piece, Part)]
+        yield from (piece for piece in pieces if not isinstance(piece, Part))
         if items and items[0].role == "assistant":
             waiting, acted = [], True
         for number, item in enumerate(items):
@@ -82,7 +83,7 @@ def _translate(message: dict[str, Any], extra: dict[str, Any]) -> list[Piece]:
         # What the last command printed, if it was that which ended the run.
         plain |= {"role": "user", "content": plain.get("content") or extra.get("submission")}
     pieces: list[Piece] = list(read_message(plain))
-    said = [piece for piece in pieces if isinstance(piece, Item) and piece.role == "assistant"]
+    said = [piece for piece in pieces if isinstance(piece, Part) and piece.role == "assistant"]
     if not said or any(item.kind == "tool_call" for item in said):
         return pieces
     if "actions" in extra:
@@ -94,13 +95,13 @@ def _translate(message: dict[str, Any], extra: dict[str, Any]) -> list[Piece]:
     return [*pieces, bash_call(blocks[0].strip())] if len(blocks) == 1 else pieces
 
 
-def _is_from_person(item: Item, extra: dict[str, Any]) -> bool:
+def _is_from_person(item: Part, extra: dict[str, Any]) -> bool:
     if extra.get("interrupt_type") in ("UserNewTask", "UserInterruption"):
         return True
     return isinstance(item.payload, str) and item.payload.startswith(_PERSON)
 
 
-def _unwrap(result: Item, extra: dict[str, Any]) -> Item:
+def _unwrap(result: Part, extra: dict[str, Any]) -> Part:
     text, code = result.payload, extra.get("returncode")
     if isinstance(text, str) and (head := _CODE.match(text)):
         text, code = text[head.end() :], int(head[1])

@@ -1,35 +1,16 @@
 """OpenAI Responses: a list of items, a request with `input`, a response with `output`, or lines of these."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-from graphmem.formats.content import (
-    Attachment,
-    arguments_of,
-    attachment,
-    content_items,
-    id_of,
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.content import (
+    expect,
     rest_of,
-    text_of,
 )
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Piece, Run
-from graphmem.formats.source import Source, expect
-
-_ROLES = ("system", "developer", "user", "assistant")
-_TEXT = {"input_text": "text", "output_text": "text", "text": "text", "refusal": "refusal"}
-_DATA = {
-    "input_image": "image_url",
-    "computer_screenshot": "image_url",
-    "input_file": "file_data",
-    "image": "url",
-}
-_ARGUMENTS = ("arguments", "input", "action", "operation")
-_OUTPUTS = ("output", "outputs", "results", "result", "error")
-# The API runs these itself, and puts what came of one into the call's own item.
-_HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
-_NOTES = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "item_reference")
-_ENCRYPTED = Notice("encrypted reasoning and compactions, which only the provider can read, were left out")
+from graphmem.messages.model import Notice, Part
+from graphmem.messages.openai_responses import host_note, is_own, read_item
 
 
 def recognise(source: Source) -> bool:
@@ -47,20 +28,7 @@ def _is_exchange(record: Any) -> bool:
     return any(is_own(item) or (isinstance(item, dict) and "role" in item) for v in lists for item in v)
 
 
-def is_own(item: Any) -> bool:
-    """Whether this can only be an item of this API. A plain message is a chat message as well."""
-    if not isinstance(item, dict):
-        return False
-    kind, content = text_of(item.get("type")), item.get("content")
-    if "role" not in item:
-        called = kind.endswith(("_call", "_call_output")) and bool(item.keys() & {"call_id", "status"})
-        return called or (kind == "reasoning" and "summary" in item)
-    parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
-    own = ("input_text", "output_text", "input_image", "input_file")
-    return any(part.get("type") in own for part in parts)
-
-
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     history: list[Any] = []
     """What identifies each item that the run's requests and responses have given so far."""
     response = None
@@ -102,109 +70,7 @@ def _records(source: Source) -> Iterator[Any]:
 
 def _mark(item: Any) -> list[tuple[str, object]]:
     """An item's content, which stays the same when a request sends it back without its id or status."""
-    return [(piece.kind, hash(piece.payload)) for piece in read_item(item) if isinstance(piece, Item)]
-
-
-def read_item(item: Any) -> Iterator[Piece]:
-    """One item of the API as neutral items. Reasoning that has no readable text gives none."""
-    kind = expect(expect(item, dict, "an item").get("type") or "message", str, "an item's `type`")
-    if kind == "message":
-        yield from _read_message(item)
-    elif kind in ("reasoning", "compaction"):
-        yield from _read_reasoning(item)
-    elif kind.endswith("_call"):
-        yield from _read_call(item, kind.removesuffix("_call"))
-    elif kind.endswith("_call_output"):
-        fields = rest_of(item, ("type", "call_id", "output"))
-        yield from _read_output(item.get("output"), _result(item, fields))
-    else:
-        if kind not in _NOTES:
-            yield NotUnderstood(f"item {kind}")
-        yield host_note(item, kind)
-
-
-def host_note(content: Any, kind: str, *, error: bool = False) -> Item:
-    """Something that the host put on record, which nobody said."""
-    payload = text_of(content)
-    return Item(
-        kind="message", payload=payload, role="system", injected=True, error=error, fields={"type": kind}
-    )
-
-
-def _read_message(item: dict[str, Any]) -> Iterator[Piece]:
-    role = expect(item.get("role"), str, "a message's `role`").strip().lower()
-    if role not in _ROLES:
-        yield NotUnderstood(f"role {role}")
-    content, fields = item.get("content"), rest_of(item, ("type", "role", "content"))
-    parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
-    if cited := [part["annotations"] for part in parts if part.get("annotations")]:
-        fields["annotations"] = cited[0] if len(cited) == 1 else cited
-    yield from content_items(content, Item(kind="message", payload="", role=role, fields=fields), read_part)
-
-
-def _read_reasoning(item: dict[str, Any]) -> Iterator[Piece]:
-    if item.get("encrypted_content"):
-        yield _ENCRYPTED
-    for name in ("summary", "content"):
-        parts = item.get(name) or []
-        parts = parts if isinstance(parts, list) else [parts]
-        texts = [text_of(part.get("text", part) if isinstance(part, dict) else part) for part in parts]
-        if any(texts):
-            yield Item(kind="reasoning", payload="\n\n".join(texts), role="assistant")
-
-
-def _read_call(item: dict[str, Any], kind: str) -> Iterator[Piece]:
-    used = ("type", "name", "call_id", *_OUTPUTS)
-    fields = rest_of(item, used)
-    if given := next((name for name in _ARGUMENTS if name in item), None):
-        arguments = fields.pop(given, None)
-    else:
-        arguments = {name: fields.pop(name) for name in ("code", "queries") if name in fields}
-    named = kind in ("function", "custom_tool", "mcp")
-    yield Item(
-        kind="tool_call",
-        payload=arguments_of(arguments),
-        role="assistant",
-        tool=expect(item.get("name"), str, "a call's `name`") if named else kind,
-        call_id=id_of(item.get("call_id") or item.get("id")),
-        fields=fields,
-    )
-    output = next((item[name] for name in _OUTPUTS if item.get(name)), None)
-    if output is None and (kind not in _HOSTED or item.get("status") not in (None, "completed", "failed")):
-        return
-    result = _result(item, {})
-    if kind == "image_generation" and (image := attachment(output, {"part": "image"}, bare=True)):
-        yield replace(result, payload=image.payload, fields=image.fields)
-    else:
-        yield from _read_output(output, result)
-
-
-def _result(item: dict[str, Any], fields: dict[str, Any]) -> Item:
-    error = item.get("status") == "failed" or bool(item.get("error"))
-    id = id_of(item.get("call_id") or item.get("id"))
-    return Item(kind="tool_result", payload="", role="tool", call_id=id, error=error, fields=fields)
-
-
-def _read_output(output: Any, like: Item) -> Iterator[Piece]:
-    if isinstance(output, dict) and output.get("type") == "computer_screenshot":
-        output = [output]
-    if isinstance(output, list) and output and all(isinstance(o, dict) and "stdout" in o for o in output):
-        outcomes = [each.get("outcome") for each in output]
-        like.fields["outcomes"] = outcomes
-        like.error |= any(isinstance(each, dict) and each.get("exit_code") != 0 for each in outcomes)
-        output = "".join(text_of(each.get(name)) for each in output for name in ("stdout", "stderr"))
-    yield from content_items(output, like, read_part)
-
-
-def read_part(part: dict[str, Any]) -> str | Attachment | None:
-    kind = part["type"]
-    if kind in _DATA:
-        fields = {"part": kind, **rest_of(part, ("type", _DATA[kind]))}
-        if data := part.get(_DATA[kind]):
-            return attachment(data, fields, bare=kind == "input_file")
-        return Attachment(text_of(part.get("file_url") or part.get("file_id")), fields)
-    text = part.get("logs") if kind == "logs" else part.get(_TEXT.get(kind, ""))
-    return text if isinstance(text, str) else None
+    return [(piece.kind, hash(piece.payload)) for piece in read_item(item) if isinstance(piece, Part)]
 
 
 FORMAT = Format("openai-responses", recognise, read)

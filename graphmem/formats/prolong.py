@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
+from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
+from graphmem.messages.model import Notice, NotUnderstood, Part
 
 _HEADER = re.compile(r"^Action \d+ \| Level \d+.*\|.*$", re.MULTILINE)
 _NUMBER = re.compile(r"(Action|Level|Attempt|Score):? (-?\d{1,18})(?![\d.])")
@@ -22,7 +23,7 @@ def recognise(source: Source) -> bool:
     return bool(re.search(r"^={20,}\s*\nAction \d+ \| Level \d+", source.head, re.MULTILINE))
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     yield Run(label="prolong", isolated=True)
     header, lines, board = "", list[str](), ""
     for line in source.lines():
@@ -53,7 +54,7 @@ def _is_whole(board: str, previous: str) -> bool:
     return bool(rows) and (bool(_CLOSED.search(board)) or rows == before)
 
 
-def _read_action(header: str, body: str) -> Iterator[Item | NotUnderstood]:
+def _read_action(header: str, body: str) -> Iterator[Part | NotUnderstood]:
     fields = _read_header(header)
     marks = list(_BOARD.finditer(body))
     before, boards = (body[: marks[-1].start()], body[marks[-1].end() :]) if marks else (body, "")
@@ -64,16 +65,16 @@ def _read_action(header: str, body: str) -> Iterator[Item | NotUnderstood]:
     plan = (before[: call.start()] + before[call.end() :] if call else before).strip()
     boards = _CLOSED.sub("", boards).strip("\n")
     if plan.startswith("[PLAN]"):
-        yield Item(kind="reasoning", payload=plan.removeprefix("[PLAN]").strip(), role="assistant")
+        yield Part(kind="reasoning", payload=plan.removeprefix("[PLAN]").strip(), role="assistant")
     elif plan:
         yield NotUnderstood("text that is no plan, call or board")
-        yield Item(kind="message", payload=plan, role="system", injected=True)
+        yield Part(kind="message", payload=plan, role="system", injected=True)
     if call:
         id = str(fields["action"])
-        yield Item(kind="tool_call", payload=call[2] or "{}", role="assistant", tool=call[1], call_id=id)
-        yield Item(kind="tool_result", payload=boards, role="tool", call_id=id, fields=fields)
+        yield Part(kind="tool_call", payload=call[2] or "{}", role="assistant", tool=call[1], call_id=id)
+        yield Part(kind="tool_result", payload=boards, role="tool", call_id=id, fields=fields)
     elif header:
-        yield Item(kind="message", payload=boards, role="user", injected=True, fields=fields)
+        yield Part(kind="message", payload=boards, role="user", injected=True, fields=fields)
 
 
 def _read_header(header: str) -> dict[str, Any]:

@@ -171,13 +171,3 @@ def _long_line(file: IO[bytes], piece: bytes, left: int) -> bytes:
 
 class _UnparsedError(InputError):
     """Bytes that more bytes might yet make whole."""
-
-
-def expect(value: object, kind: type[T], what: str) -> T:
-    """The value, if it has the type that the format needs."""
-    if isinstance(value, kind):
-        return value
-    names = {dict: "an object", list: "a list", str: "text", type(None): "missing or null"}
-    raise InputError(
-        f"{what} must be {names.get(kind, kind.__name__)}, but is {names.get(type(value), value)}"
-    )

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from graphmem.formats.content import id_of, rest_of, text_of
-from graphmem.formats.openai_chat import read_message
-from graphmem.formats.shape import Format, Item, Notice, NotUnderstood, Part, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.content import expect, id_of, rest_of, text_of
+from graphmem.messages.model import Notice, NotUnderstood, Part
+from graphmem.messages.openai_chat import read_message
 from graphmem.model.text import to_json
 
 _USED = ("thought", "action", "message_type", "tool_call_ids", "cache_control")
@@ -23,7 +24,7 @@ def recognise(source: Source) -> bool:
     return "history" in first or any(isinstance(s, dict) and "observation" in s for s in first["trajectory"])
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     for record in source.records():
         info = expect(expect(record, dict, "a run").get("info") or {}, dict, "`info`")
         fields = {"environment": record.get("environment"), "exit_status": info.get("exit_status")}
@@ -33,7 +34,7 @@ def read(source: Source) -> Iterator[Part]:
         yield from _read_history(source, expect(record.get("history") or [], list, "`history`"), steps)
         for step in steps:
             if said := step.get("response") or step.get("thought"):
-                yield Item(kind="message", payload=text_of(said), role="assistant")
+                yield Part(kind="message", payload=text_of(said), role="assistant")
             yield from _read_lone_step(step)
 
 
@@ -54,7 +55,7 @@ def _steps(source: Source, trajectory: list[Any]) -> deque[dict[str, Any]]:
     return steps
 
 
-def _read_history(source: Source, history: list[Any], steps: deque[dict[str, Any]]) -> Iterator[Part]:
+def _read_history(source: Source, history: list[Any], steps: deque[dict[str, Any]]) -> Iterator[Parsed]:
     """Takes from `steps` those that the history tells of."""
     waiting: dict[str, Any] | None = None
     call_id, acted = None, False
@@ -62,7 +63,7 @@ def _read_history(source: Source, history: list[Any], steps: deque[dict[str, Any
         demo = expect(message, dict, "a message").get("is_demo")
         items = list(read_message({name: value for name, value in message.items() if name not in _USED}))
         yield from (item for item in items if isinstance(item, NotUnderstood))
-        said = [item for item in items if isinstance(item, Item)]
+        said = [item for item in items if isinstance(item, Part)]
         if demo:
             # An example in the prompt: none of its calls ran.
             yield from (replace(item, kind="message", tool=None, injected=True) for item in said)
@@ -89,17 +90,17 @@ def _read_history(source: Source, history: list[Any], steps: deque[dict[str, Any
         yield _result(waiting, call_id)
 
 
-def _read_lone_step(step: dict[str, Any]) -> Iterator[Item]:
+def _read_lone_step(step: dict[str, Any]) -> Iterator[Part]:
     if action := text_of(step.get("action")).strip():
         yield replace(bash_call(action), fields=rest_of({"cwd": step["cwd"]}, []))
         yield _result(step, None)
     elif observation := text_of(step.get("observation")):
-        yield Item(kind="message", payload=observation, role="user", injected=True)
+        yield Part(kind="message", payload=observation, role="user", injected=True)
 
 
-def _result(step: dict[str, Any], call_id: str | None, shown: Item | None = None) -> Item:
+def _result(step: dict[str, Any], call_id: str | None, shown: Part | None = None) -> Part:
     """The step's raw output, with what the model was shown around it or in its place as a field."""
-    result = Item(kind="tool_result", payload="", role="tool", call_id=call_id)
+    result = Part(kind="tool_result", payload="", role="tool", call_id=call_id)
     result.fields = rest_of({"duration_seconds": step.get("execution_time")}, [])
     if shown and ("observation" not in step or not isinstance(shown.payload, str)):
         return replace(result, payload=shown.payload, fields=result.fields | shown.fields)
@@ -112,9 +113,9 @@ def _result(step: dict[str, Any], call_id: str | None, shown: Item | None = None
     return result
 
 
-def bash_call(command: str) -> Item:
+def bash_call(command: str) -> Part:
     """An action that the model wrote as text."""
-    return Item(kind="tool_call", payload=to_json({"command": command}), role="assistant", tool="bash")
+    return Part(kind="tool_call", payload=to_json({"command": command}), role="assistant", tool="bash")
 
 
 FORMAT = Format("swe-agent", recognise, read)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from graphmem.formats.content import rest_of, text_of
-from graphmem.formats.openai_chat import read_message
-from graphmem.formats.shape import Format, Item, Notice, Part, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.content import expect, rest_of, text_of
+from graphmem.messages.model import Notice, Part
+from graphmem.messages.openai_chat import read_message
 
 _LEFT_OUT = Notice(
     "the task definitions, the grader's notes and each message's `raw_data`, which repeats it, were left out"
@@ -17,7 +18,7 @@ def recognise(source: Source) -> bool:
     return isinstance(source.first, dict) and "simulations" in source.first
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     for record in source.records():
         yield _LEFT_OUT
         runs = expect(expect(record, dict, "a result file").get("simulations"), list, "`simulations`")
@@ -36,10 +37,10 @@ def read(source: Source) -> Iterator[Part]:
                     yield from _read_message(expect(each, dict, "a message"))
 
 
-def _read_message(message: dict[str, Any]) -> Iterator[Part]:
+def _read_message(message: dict[str, Any]) -> Iterator[Parsed]:
     chat = {name: value for name, value in message.items() if name not in ("raw_data", "id", "error")}
     for part in read_message(chat | {"tool_call_id": message.get("id")}):
-        if isinstance(part, Item):
+        if isinstance(part, Part):
             part.error = part.kind == "tool_result" and bool(message.get("error"))
         yield part
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from graphmem.formats.content import rest_of, text_of
-from graphmem.formats.openai_chat import read_message
-from graphmem.formats.shape import Format, Item, Notice, Part, Run
-from graphmem.formats.source import Source, expect
+from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.source import Source
+from graphmem.messages.content import expect, rest_of, text_of
+from graphmem.messages.model import Notice, Part
+from graphmem.messages.openai_chat import read_message
 
 
 def recognise(source: Source) -> bool:
@@ -14,7 +15,7 @@ def recognise(source: Source) -> bool:
     return isinstance(run, dict) and "traj" in run and "task_id" in run
 
 
-def read(source: Source) -> Iterator[Part]:
+def read(source: Source) -> Iterator[Parsed]:
     for record in source.records():
         for run in source.each("run", record if isinstance(record, list) else [record]):
             fields = rest_of(expect(run, dict, "a run"), ["task_id", "traj", "info"])
@@ -25,7 +26,7 @@ def read(source: Source) -> Iterator[Part]:
                 yield Notice("each run's `info`, the grader's notes, is not history and was left out")
             for message in source.each("message", expect(run.get("traj"), list, "`traj`")):
                 for part in read_message(message):
-                    if isinstance(part, Item) and part.kind == "tool_result":
+                    if isinstance(part, Part) and part.kind == "tool_result":
                         part.error = isinstance(part.payload, str) and part.payload.startswith("Error")
                     yield part
 

@@ -6,20 +6,20 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
-from graphmem.agent.specs import ToolSpec
-from graphmem.agent.tools import MemoryTools
-from graphmem.compaction.previews import handles_in
-from graphmem.compaction.room import Room
-from graphmem.formats.messages import read_live
+from graphmem.context.compaction.room import Room
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
+from graphmem.messages.dialects import read_live
+from graphmem.messages.markers import handles_in
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event
-from graphmem.model.recall import as_data
 from graphmem.model.text import encode, one_line, to_json
+from graphmem.rules.recall import as_data
 from graphmem.search.ranking import Hit
 from graphmem.session import Session
 from graphmem.stores.blobs import digest_of
+from graphmem.tools.specs import ToolSpec
+from graphmem.tools.toolset import MemoryTools
 
 with needs_extra("autogen"):
     from autogen_core import CancellationToken, Image

@@ -7,19 +7,19 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphmem.agent.replies import Reply
-from graphmem.agent.tools import MemoryTools
-from graphmem.compaction.notice import Notice
-from graphmem.compaction.recording import Recorder
-from graphmem.compaction.transcript import Transcript
+from graphmem.context.compaction.transcript import MessageList
+from graphmem.context.scope import IsolationScope
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
-from graphmem.context.world import World
+from graphmem.ingest.recording import Recorder
+from graphmem.messages.markers import FoldMarker
 from graphmem.model.errors import InputError
 from graphmem.model.events import HISTORY_KINDS, Draft
-from graphmem.model.redaction import Redactor
 from graphmem.model.text import fingerprint, to_json
 from graphmem.reading import MemoryView
+from graphmem.rules.redaction import Redactor
 from graphmem.session import Session, binding_of
+from graphmem.tools.replies import Reply
+from graphmem.tools.toolset import MemoryTools
 
 Message = dict[str, Any]
 
@@ -50,7 +50,7 @@ class Conversation:
         self.tools = tools or MemoryTools(session, budget=reply, count_tokens=count_tokens)
         self._log, self._searcher, self._isolated, self._parent = binding_of(session)
         self._lock = threading.Lock()
-        self._transcript: tuple[int, Transcript] | None = None
+        self._transcript: tuple[int, MessageList] | None = None
 
     @property
     def memory(self) -> MemoryView:
@@ -60,7 +60,7 @@ class Conversation:
         return self._log.view().redactor()
 
     def is_isolated(self) -> bool:
-        return World.of(self._log.view(), self.session.id, isolated=self._isolated).isolated
+        return IsolationScope.of(self._log.view(), self.session.id, isolated=self._isolated).isolated
 
     def end(self) -> int:
         """The `seq` of the last thing said in the session, or 0."""
@@ -73,14 +73,14 @@ class Conversation:
         A list that begins `after` an event is not taken for an earlier one that says the same.
         """
         view = self._log.view()
-        start = [{"role": "user", "content": str(Notice(after))}] if after else []
+        start = [{"role": "user", "content": str(FoldMarker(after))}] if after else []
         with self._lock:
             head = view.reader.head()
             # If the log refuses a message, or is away, the next call starts afresh.
             known, self._transcript = self._transcript, None
             if known is None or known[0] != head.epoch:
                 recorder = Recorder(self._log, self.session.id, isolated=self._isolated, parent=self._parent)
-                known = head.epoch, Transcript(recorder, len)
+                known = head.epoch, MessageList(recorder, len)
             transcript = known[1]
             transcript.recorder.catch_up(view, head.seq)
             transcript.update([*start, *messages])

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from graphmem.agent.tools import MemoryTools
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError
 from graphmem.model.text import fingerprint
 from graphmem.session import Session, binding_of
+from graphmem.tools.toolset import MemoryTools
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse

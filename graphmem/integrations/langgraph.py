@@ -18,7 +18,7 @@ from graphmem.memory import Memory
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.text import to_json
-from graphmem.model.tombstones import SUPERSEDED
+from graphmem.rules.tombstones import SUPERSEDED
 from graphmem.search.signals import WEIGHTS
 
 with needs_extra("langgraph"):

@@ -13,9 +13,9 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from graphmem.agent.specs import ToolSpec
 from graphmem.integrations.mcp_tools import ServedTools
 from graphmem.model.errors import GraphmemError, NotFoundError
+from graphmem.tools.specs import ToolSpec
 
 _CALLS_AT_ONCE = 8
 _REPLY = {

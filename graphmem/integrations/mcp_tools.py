@@ -6,15 +6,15 @@ from datetime import UTC, datetime, timedelta
 from secrets import token_hex
 from typing import Any
 
-from graphmem.agent.replies import Reply
-from graphmem.agent.slips import arguments_for
-from graphmem.agent.specs import SPECS, ToolSpec, instructions
-from graphmem.agent.tools import MemoryTools
 from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError, InputError
 from graphmem.model.ids import event_id
-from graphmem.model.recall import as_data, is_all_recalled
 from graphmem.model.text import check_name, one_line, printable, to_json
+from graphmem.rules.recall import as_data, is_all_recalled
+from graphmem.tools.repair import arguments_for
+from graphmem.tools.replies import Reply
+from graphmem.tools.specs import SPECS, ToolSpec, instructions
+from graphmem.tools.toolset import MemoryTools
 
 REQUEST_BYTES = 4 * 2**20
 QUIET = timedelta(minutes=30)

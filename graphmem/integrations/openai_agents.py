@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, cast
 
-from graphmem.agent.tools import MemoryTools
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
 from graphmem.integrations.openai_agents_items import Items, flagged
 from graphmem.session import Session
+from graphmem.tools.toolset import MemoryTools
 
 with needs_extra("openai-agents"):
     from agents import FunctionTool, SessionSettings, Tool, TResponseInputItem

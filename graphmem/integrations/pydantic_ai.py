@@ -6,11 +6,11 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
-from graphmem.agent.specs import ToolSpec
-from graphmem.agent.tools import MemoryTools
 from graphmem.integrations.conversation import Conversation, Message
 from graphmem.integrations.extras import needs_extra
 from graphmem.session import Session
+from graphmem.tools.specs import ToolSpec
+from graphmem.tools.toolset import MemoryTools
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool, ToolDefinition, ToolFailed

@@ -8,12 +8,13 @@ from typing import Any
 from graphmem.log.redacting import redacted_state, resolve_redacted
 from graphmem.log.state_changes import named_states
 from graphmem.log.view import View
-from graphmem.model import isu, limits
+from graphmem.model import limits
 from graphmem.model.errors import InputError, NotFoundError, Refusal
 from graphmem.model.graph import STATE_RELATIONS
 from graphmem.model.ids import label_of
 from graphmem.model.sizes import least_size
 from graphmem.model.states import Delta, Quote, State, StateNode
+from graphmem.rules import isu
 
 StateLike = State | Mapping[str, Any]
 _ALL = 2**31 - 1

@@ -9,23 +9,23 @@ from graphmem.log.entries import Entry, abridge
 from graphmem.log.sources import Linker
 from graphmem.log.state_changes import add_delta, recheck
 from graphmem.log.view import View
-from graphmem.model import recall
 from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, Event, SessionInfo, happened_after
 from graphmem.model.graph import Edge
 from graphmem.model.ids import event_id
-from graphmem.model.requests import advance
 from graphmem.model.settings import settings_from
-from graphmem.model.terms import passages
 from graphmem.model.text import Payload, as_text, is_fingerprint, one_line
-from graphmem.model.tool_rules import bearing
+from graphmem.rules import recall
+from graphmem.rules.requests import advance
+from graphmem.rules.terms import passages
+from graphmem.rules.tool_rules import effects_of
 from graphmem.stores.blobs import INLINE_BYTES, pack
-from graphmem.stores.protocol import Changes, Inquiry, Transaction
+from graphmem.stores.protocol import Changes, Transaction, WriteLookup
 
 
-def inquiry_for(entries: Sequence[Entry]) -> Inquiry:
+def lookup_for(entries: Sequence[Entry]) -> WriteLookup:
     drafts = [entry.draft for entry in entries]
-    return Inquiry(
+    return WriteLookup(
         sessions=list({each for draft in drafts for each in (draft.session, draft.starts) if each}),
         keys=list({draft.key for draft in drafts} | set(filter(is_fingerprint, _references(drafts)))),
         digests=list({entry.digest for entry in entries}),
@@ -42,12 +42,12 @@ class Batch:
     def __init__(self, transaction: Transaction, view: View, entries: Sequence[Entry]) -> None:
         self._transaction, self._view, self._entries = transaction, view, entries
         drafts = [entry.draft for entry in entries]
-        survey = transaction.survey(*inquiry_for(entries))
+        stored = transaction.look_up(*lookup_for(entries))
         self._changes = Changes(transaction.head())
         self._settings = settings_from(drafts[0].rules or self._changes.head.settings)
-        self._sessions_before, self._requests, self._blobs = survey.sessions, survey.requests, survey.blobs
+        self._sessions_before, self._requests, self._blobs = stored.sessions, stored.requests, stored.blobs
         self._sessions: dict[str, SessionInfo] = {}
-        earlier = view.whole([*survey.events.values(), *view.events_by_id(_references(drafts)).values()])
+        earlier = view.whole([*stored.events.values(), *view.events_by_id(_references(drafts)).values()])
         self._known = {name: event for event in earlier for name in (event.id, event.key)}
         self._new: list[tuple[Event, Payload]] = []
         self._answers: list[Event] = []
@@ -170,7 +170,7 @@ class Batch:
             call.recalled and not recall.is_shared_name(call.tool)
         )
         if result.is_content and not call.forgotten:
-            result.topic, answers, result.reads, result.changes = bearing(result, call, self._settings)
+            result.topic, answers, result.reads, result.changes = effects_of(result, call, self._settings)
             self._changes.touches += ((thing, result.seq) for thing in {*result.reads, *result.changes})
             if answers:
                 self._answers.append(result)
@@ -201,7 +201,7 @@ class Batch:
             self._changes.blobs[digest] = packed if len(packed) <= INLINE_BYTES else None
             self._blobs[digest] = False
         if event.is_content and not self._blobs[digest]:
-            self._changes.passages[digest] = list(passages(recall.own_words(entry.draft.payload)))
+            self._changes.passages[digest] = list(passages(recall.without_recalled(entry.draft.payload)))
             self._blobs[digest] = True
 
 
@@ -213,7 +213,7 @@ def _is_recalled(entry: Entry) -> bool:
 
 
 def _preview(payload: Payload) -> str:
-    if (words := recall.own_words(payload)) != payload:
+    if (words := recall.without_recalled(payload)) != payload:
         payload = words.strip() or "(recalled from memory)"
     is_binary = isinstance(payload, bytes) and b"\0" in payload[:1024]
     return f"({len(payload):,} bytes of binary data)" if is_binary else one_line(payload)

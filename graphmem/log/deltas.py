@@ -8,9 +8,9 @@ from typing import Any
 from graphmem.log.view import View
 from graphmem.model import limits
 from graphmem.model.errors import InputError
-from graphmem.model.quotes import excerpt
 from graphmem.model.states import Delta, State
 from graphmem.model.text import Payload, one_line, to_json
+from graphmem.rules.quotes import excerpt
 
 
 def dump_delta(delta: Delta) -> str:

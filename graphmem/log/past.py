@@ -9,15 +9,16 @@ from functools import cached_property
 from graphmem.log.deltas import load_deltas
 from graphmem.log.rules import Rules
 from graphmem.log.view import View
-from graphmem.model import isu, staleness
 from graphmem.model.errors import InputError
 from graphmem.model.events import EventFilter, Request, SessionInfo
-from graphmem.model.graph import Edge, EdgeType, edge_order, edges_of, mentions_of
+from graphmem.model.graph import Edge, EdgeType, edge_order, edges_of
 from graphmem.model.ids import event_id, label_of
-from graphmem.model.requests import advance
 from graphmem.model.settings import Settings
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import to_time
+from graphmem.rules import isu, staleness
+from graphmem.rules.mentions import mentions_of
+from graphmem.rules.requests import advance
 from graphmem.stores.protocol import Direction
 
 Moment = int | str | datetime | date

@@ -10,11 +10,11 @@ from graphmem.log.entries import Entry, entry_of
 from graphmem.log.spool import Spool
 from graphmem.model import limits
 from graphmem.model.errors import InputError
-from graphmem.model.quotes import resolve
-from graphmem.model.redaction import MARK, Redactor
 from graphmem.model.settings import Settings
 from graphmem.model.states import Quote
 from graphmem.model.text import Payload, to_json
+from graphmem.rules.quotes import resolve
+from graphmem.rules.redaction import MARK, Redactor
 
 _STATE_TEXT = ("summary", "content", "purpose")
 

@@ -10,25 +10,25 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphmem.log.view import View
-from graphmem.model.arguments import Parts, parts_of
 from graphmem.model.events import Event, EventFilter, SessionInfo
 from graphmem.model.graph import Edge
-from graphmem.model.identifiers import identifiers, is_distinctive
 from graphmem.model.ids import entity_id
-from graphmem.model.provenance import (
+from graphmem.model.text import Payload, as_text
+from graphmem.rules.arguments import Parts, parts_of
+from graphmem.rules.identifiers import identifiers, is_distinctive
+from graphmem.rules.provenance import (
     SOURCE_CHARS,
     Seen,
     Source,
-    Standing,
+    SourceQuality,
     best_source,
     may_be_a_source,
     quoted_sources,
     uses,
 )
-from graphmem.model.recall import own_words
-from graphmem.model.spans import Wanted, entity_names, wanted
-from graphmem.model.text import Payload, as_text
-from graphmem.model.tool_rules import folder_of
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.spans import Wanted, entity_names, wanted
+from graphmem.rules.tool_rules import folder_of
 from graphmem.stores.protocol import Transaction
 
 RECENT_EVENTS = 256
@@ -110,7 +110,7 @@ class Linker:
             seen = Seen.of(event, payload, own)
             if window is not None:
                 window.append(seen)
-            text = as_text(own_words(payload[:SOURCE_CHARS])) if event.is_content else ""
+            text = as_text(without_recalled(payload[:SOURCE_CHARS])) if event.is_content else ""
             for name in identifiers(text, patterns):
                 edges.append(Edge("MENTIONS", event.id, entity_id(name), event.seq))
                 if may_be_a_source(event):
@@ -171,10 +171,10 @@ def _from_window(
         source = best_source(value, window)
         # That another session had `read_file` or `and/or` in it too is no sign that it came from there.
         distinctive = use == "argument" or is_distinctive(text, patterns)
-        if distinctive and not alone and not (source and source.standing <= Standing.CREATION):
+        if distinctive and not alone and not (source and source.standing <= SourceQuality.CREATION):
             in_batch = {name: mentioned.get(name, [])[:] for name in entity_names(value, folder)}
             still_open.append(_Open(call, argument, value, source, in_batch))
-        elif source and (distinctive or source.standing <= Standing.CREATION):
+        elif source and (distinctive or source.standing <= SourceQuality.CREATION):
             edges.append(uses(call, argument, source))
     return edges, still_open
 

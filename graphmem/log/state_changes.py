@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from graphmem.log.view import View
-from graphmem.model import isu, staleness
 from graphmem.model.events import Event
-from graphmem.model.graph import edges_of, mentions_of, state_text
+from graphmem.model.graph import edges_of, state_text
 from graphmem.model.ids import label_of
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, StateNode, references_of
-from graphmem.model.terms import terms
+from graphmem.rules import isu, staleness
+from graphmem.rules.mentions import mentions_of
+from graphmem.rules.terms import terms
 from graphmem.stores.protocol import Changes
 
 

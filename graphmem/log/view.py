@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ from graphmem.model.errors import NotFoundError, StoreError
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType, Entity, Node
 from graphmem.model.ids import ENTITY_PREFIX, label_of, seq_of
-from graphmem.model.redaction import Redactor
-from graphmem.model.settings import Settings, redactor_of, settings_from
-from graphmem.model.staleness import Evidence
+from graphmem.model.patterns import find_spans
+from graphmem.model.settings import Settings, settings_from
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, decode
+from graphmem.rules.redaction import Redactor
+from graphmem.rules.staleness import Evidence
 from graphmem.stores.blobs import Blobs, unpack
 from graphmem.stores.protocol import Direction, Reader
 
@@ -30,6 +31,10 @@ def parse_arguments(payload: Payload) -> Any:
         return json.loads(text) if text.lstrip().startswith(("{", "[")) else text
     except (ValueError, RecursionError):
         return text
+
+
+def redactor_of(settings: Settings) -> Redactor:
+    return Redactor([partial(find_spans, each) for each in settings.secret_patterns], on=settings.redact)
 
 
 class View:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from graphmem.log.admission import Proposal, admit
-from graphmem.log.batch import Batch, inquiry_for
+from graphmem.log.batch import Batch, lookup_for
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
 from graphmem.log.redacting import redacted_entry, tell_hooks
@@ -19,7 +19,7 @@ from graphmem.model.events import SETTINGS_SESSION, Draft, Event
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, DeltaResult
 from graphmem.model.text import to_json
-from graphmem.stores.protocol import Inquiry, Store, Transaction
+from graphmem.stores.protocol import Store, Transaction, WriteLookup
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Inbox(NamedTuple):
     """A namespace's spool, and what takes its records into a log."""
 
     spool: Spool
-    take_in: Callable[[Spool, "Log"], None]
+    drain: Callable[[Spool, "Log"], None]
 
 
 class Log:
@@ -54,7 +54,7 @@ class Log:
         """Take in what hooks have recorded. A write must come after it, but a mere read can do without."""
         if self._inbox and not self._inbox.spool.is_empty():
             try:
-                self._inbox.take_in(self._inbox.spool, Log(self.store, self.namespace, self._recent))
+                self._inbox.drain(self._inbox.spool, Log(self.store, self.namespace, self._recent))
             except UnwritableError as error:
                 if not if_able:
                     raise
@@ -68,18 +68,18 @@ class Log:
     def append(self, drafts: Sequence[Draft]) -> list[tuple[Event, bool]]:
         """Log all the drafts or none. Gives each one's event, and whether it is new."""
         entries = [entry_of(draft) for draft in drafts]
-        return self._write(lambda write: write.append(entries), inquiry_for(entries)) if entries else []
+        return self._write(lambda write: write.append(entries), lookup_for(entries)) if entries else []
 
     def update(self, draft: Draft, proposal: Proposal, *, partial: bool) -> DeltaResult:
         """Log a delta as `draft`'s payload: all of it or nothing, or with `partial` its valid part."""
 
         def work(write: _Write) -> DeltaResult:
-            survey = write.transaction.survey([draft.session], [draft.key], [])
-            if logged := survey.events.get(draft.key):
+            stored = write.transaction.look_up([draft.session], [draft.key], [])
+            if logged := stored.events.get(draft.key):
                 return _result(
                     logged, load_deltas([write.view.payload(logged) if logged.size else "{}"], write.view)[0]
                 )
-            session = survey.sessions.get(draft.session)
+            session = stored.sessions.get(draft.session)
             delta, refusals = admit(proposal, session.request if session else None, write.view)
             if refusals and not partial:
                 raise (ConflictError if any(each.conflict for each in refusals) else DeltaError)(refusals)
@@ -109,7 +109,7 @@ class Log:
             tell_hooks(self._inbox.spool, settings)
         return settings
 
-    def _write(self, work: Callable[["_Write"], T], likely: Inquiry | None = None) -> T:
+    def _write(self, work: Callable[["_Write"], T], likely: WriteLookup | None = None) -> T:
         def attempt(transaction: Transaction) -> tuple[T, Linker]:
             write = _Write(transaction, View(transaction, self.store.blobs, self.namespace), self._recent)
             return work(write), write.linker

@@ -10,9 +10,9 @@ from graphmem.maintenance.replica import ALL, edges_made_by, things_of
 from graphmem.model.events import Event, EventFilter, Request, happened_after
 from graphmem.model.graph import STATE_RELATIONS, Edge
 from graphmem.model.ids import event_id
-from graphmem.model.requests import advance
 from graphmem.model.states import StateNode, copy_with
-from graphmem.model.tombstones import tombstone
+from graphmem.rules.requests import advance
+from graphmem.rules.tombstones import tombstone
 from graphmem.stores.protocol import Changes, Transaction
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphmem.formats.batches import Progress
+from graphmem.ingest.batches import Progress
 from graphmem.log.redacting import tell_hooks
 from graphmem.log.rules import Rules
 from graphmem.log.view import View

@@ -8,19 +8,19 @@ import shutil
 from collections.abc import Sequence
 from functools import partial
 
-from graphmem.formats.batches import BATCH_BYTES, BATCH_EVENTS, Progress
+from graphmem.ingest.batches import BATCH_BYTES, BATCH_EVENTS, Progress
 from graphmem.log.rules import Rules
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.replica import ALL, edges_made_by, locked_view, replay, scratch_log
 from graphmem.maintenance.verifying import log_problems
-from graphmem.model import staleness
 from graphmem.model.errors import StoreError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import EDGE_TYPES, state_text
-from graphmem.model.recall import own_words
 from graphmem.model.states import StateFilter
-from graphmem.model.terms import passages, terms
+from graphmem.rules import staleness
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.terms import passages, terms
 from graphmem.stores.protocol import Changes, Transaction
 
 
@@ -90,9 +90,9 @@ class _Rebuild:
         changes.events, changes.edges = page, edges_made_by(derived, page)
         changes.touches = _touches(derived, page)
         content = {event.sha256: event for event in page if event.is_content}
-        indexed = transaction.survey([], [], [*content]).blobs
+        indexed = transaction.look_up([], [], [*content]).blobs
         for event, payload in derived.payloads(content[each] for each in content if not indexed[each]):
-            changes.passages[event.sha256] = [*passages(own_words(payload))]
+            changes.passages[event.sha256] = [*passages(without_recalled(payload))]
         transaction.revise(changes)
 
     def _finish(self, transaction: Transaction, done: int) -> int:

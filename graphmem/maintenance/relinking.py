@@ -9,12 +9,12 @@ from graphmem.log.rules import Rules
 from graphmem.log.sources import OLDER_CANDIDATES, RECENT_EVENTS, Linker, RecentEvents
 from graphmem.log.view import View
 from graphmem.maintenance.replica import ALL, edges_made_by
-from graphmem.model.arguments import parts_of
 from graphmem.model.events import Event, EventFilter, SessionInfo
 from graphmem.model.ids import entity_id, event_id
-from graphmem.model.provenance import may_be_a_source
-from graphmem.model.spans import entity_names, wanted
-from graphmem.model.tool_rules import folder_of
+from graphmem.rules.arguments import parts_of
+from graphmem.rules.provenance import may_be_a_source
+from graphmem.rules.spans import entity_names, wanted
+from graphmem.rules.tool_rules import folder_of
 from graphmem.stores.protocol import Changes, Transaction
 
 _SHARED = ""

@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from graphmem.formats.batches import BATCH_BYTES, BATCH_EVENTS, Progress
 from graphmem.formats.records import draft_from
+from graphmem.ingest.batches import BATCH_BYTES, BATCH_EVENTS, Progress
 from graphmem.log.rules import Rules
 from graphmem.log.view import View
 from graphmem.log.writer import Log

@@ -11,12 +11,12 @@ from graphmem.log.selection import Time
 from graphmem.log.view import View
 from graphmem.maintenance.damage import tried_payloads
 from graphmem.maintenance.replica import ALL
-from graphmem.model import recall
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.ids import seq_of
 from graphmem.model.states import StateNode
 from graphmem.model.text import Payload, as_text, to_time
+from graphmem.rules import recall
 
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\[nrt]")

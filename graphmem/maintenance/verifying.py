@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
-from graphmem.formats.batches import BATCH_EVENTS, Progress
+from graphmem.ingest.batches import BATCH_EVENTS, Progress
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.damage import UNREADABLE, readable_events, tried_payloads
@@ -21,9 +21,9 @@ from graphmem.model.errors import InputError, UnwritableError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import EDGE_TYPES, Edge
 from graphmem.model.ids import event_id
-from graphmem.model.recall import own_words
 from graphmem.model.states import StateFilter
-from graphmem.model.terms import PASSAGE_LENGTH, passages
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.terms import PASSAGE_LENGTH, passages
 from graphmem.stores.properties import event_properties
 
 MOST_PROBLEMS = 100
@@ -128,7 +128,7 @@ def _compare_events(actual: View, expected: View, page: Sequence[Event]) -> Iter
             yield Problem("graph", event.id, "it is not known as the newest result of its kind")
     searched = (event for event in page if event.is_content and event.size < 16 * PASSAGE_LENGTH)
     for event, payload in expected.payloads(islice(searched, _SEARCHED_PER_PAGE)):
-        for passage in islice(passages(own_words(payload)), 1):
+        for passage in islice(passages(without_recalled(payload)), 1):
             term = max(passage.terms.split(), key=len)
             if not actual.reader.match_events([term], EventFilter(seqs=[event.seq]), 1).passages:
                 yield Problem("graph", event.id, "the keyword index does not find it")

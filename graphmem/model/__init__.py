@@ -1,1 +1,1 @@
-"""Pure types and rules. Nothing here touches a store."""
+"""Types, and the few functions that check and encode their values."""

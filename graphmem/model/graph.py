@@ -1,11 +1,9 @@
 """Edges, and the nodes that are neither events nor states."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from graphmem.model.events import Event, Request
-from graphmem.model.identifiers import identifiers
 from graphmem.model.ids import entity_id
 from graphmem.model.states import StateNode
 
@@ -71,8 +69,3 @@ def edges_of(state: StateNode) -> list[Edge]:
 def state_text(state: StateNode) -> str:
     """All of a state's own words."""
     return "\n".join(filter(None, (state.summary, state.content, state.purpose)))
-
-
-def mentions_of(state: StateNode, patterns: Sequence[str]) -> list[Edge]:
-    names = identifiers(state_text(state), patterns)
-    return [Edge("MENTIONS", state.id, entity_id(name), state.revised) for name in names]

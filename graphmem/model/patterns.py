@@ -7,8 +7,8 @@ from typing import Any
 import re2
 
 from graphmem.model.errors import InputError
-from graphmem.model.redaction import span_of
 from graphmem.model.text import as_text, decode, encode, one_line
+from graphmem.rules.redaction import span_of
 
 
 @lru_cache(maxsize=256)

@@ -3,14 +3,13 @@
 import json
 import re
 import warnings
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from graphmem.model.errors import InputError
-from graphmem.model.patterns import compile_pattern, find_spans
-from graphmem.model.redaction import Redactor
+from graphmem.model.patterns import compile_pattern
 from graphmem.model.states import Checked
 
 
@@ -95,10 +94,6 @@ class Settings(Checked):
         if self.secret_patterns and not self.redact:
             raise ValueError("secret_patterns do nothing without redact; turn it on, or leave them empty")
         return self
-
-
-def redactor_of(settings: Settings) -> Redactor:
-    return Redactor([partial(find_spans, each) for each in settings.secret_patterns], on=settings.redact)
 
 
 @lru_cache(maxsize=64)

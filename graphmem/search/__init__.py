@@ -1,1 +1,1 @@
-"""Finding things: by pattern and by rank."""
+"""Ranking states and events by how well they answer a query."""

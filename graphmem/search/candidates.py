@@ -6,14 +6,14 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Protocol
 
+from graphmem.grep.matching import grep
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import Edge, EdgeType, state_text
 from graphmem.model.ids import entity_id, event_id, label_of
-from graphmem.model.recall import own_words
 from graphmem.model.states import StateFilter, StateNode
-from graphmem.model.terms import PASSAGE_LENGTH, rarity
-from graphmem.search.grep import grep
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.terms import PASSAGE_LENGTH, rarity
 from graphmem.search.pool import Candidate, Pool
 from graphmem.search.query import Query
 from graphmem.search.scope import Scope
@@ -139,7 +139,7 @@ class Gatherer:
             _, _, start, end = (
                 passages.get(event.id) or alike.get(event.id) or Scored("", 0, 0, PASSAGE_LENGTH)
             )
-            new[event.id] = Candidate(event, own_words(payload)[start:end], start)
+            new[event.id] = Candidate(event, without_recalled(payload)[start:end], start)
         for id, each in alike.items():
             new[id].similarity = each.score
         candidates |= new

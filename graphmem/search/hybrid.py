@@ -9,10 +9,10 @@ from heapq import nlargest
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, ModelError, StoreError
 from graphmem.model.events import Event, EventFilter
-from graphmem.model.redaction import Redactor
 from graphmem.model.states import StateFilter, StateNode
-from graphmem.model.terms import PASSAGE_LENGTH
 from graphmem.model.text import fingerprint
+from graphmem.rules.redaction import Redactor
+from graphmem.rules.terms import PASSAGE_LENGTH
 from graphmem.search.indexing import BATCH, Indexer, IndexReport, embedded_text
 from graphmem.search.models import SUGGESTED_EMBEDDER, Embedding, Reranking
 from graphmem.search.query import Query

@@ -8,10 +8,10 @@ from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import state_text
-from graphmem.model.recall import own_words
 from graphmem.model.states import StateNode
-from graphmem.model.terms import PASSAGE_LENGTH, passages
 from graphmem.model.text import Payload, as_text, fingerprint
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.terms import PASSAGE_LENGTH, passages
 from graphmem.search.models import Embedding
 from graphmem.stores.vectors import Coverage, Embedded, Vectors
 
@@ -40,7 +40,7 @@ def embedded_text(state: StateNode) -> str:
 def embedded_passages(event: Event, payload: Payload) -> Iterator[tuple[int, int, str]]:
     """The spans of a payload that are embedded, each with the text that stands for it."""
     speaker = f"{event.name}: " if event.kind == "message" and event.name else ""
-    payload, size = own_words(payload), len(payload)
+    payload, size = without_recalled(payload), len(payload)
     for first, last in [(0, size)] if size <= _HEAD + _TAIL else [(0, _HEAD), (size - _TAIL, size)]:
         part = payload[first:last]
         found = [*passages(part)]

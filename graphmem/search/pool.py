@@ -6,8 +6,8 @@ from functools import cached_property
 
 from graphmem.model.events import Event
 from graphmem.model.states import StateNode
-from graphmem.model.terms import terms
 from graphmem.model.text import Payload
+from graphmem.rules.terms import terms
 
 
 @dataclass

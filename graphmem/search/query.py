@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from graphmem.model.errors import InputError
-from graphmem.model.terms import terms
 from graphmem.model.text import Payload, one_line
+from graphmem.rules.terms import terms
 
 QUERY_CHARS = 100_000
 _MOST_TERMS = 256

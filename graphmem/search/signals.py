@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 
 from graphmem.model.events import Event
-from graphmem.model.identifiers import identifiers
 from graphmem.model.states import StateNode
-from graphmem.model.terms import terms
 from graphmem.model.text import as_text
+from graphmem.rules.identifiers import identifiers
+from graphmem.rules.terms import terms
 from graphmem.search.dates import periods
 from graphmem.search.pool import Candidate, Pool
 from graphmem.search.query import Query

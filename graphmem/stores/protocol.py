@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType
 from graphmem.model.states import StateFilter, StateNode
-from graphmem.model.terms import Passage
+from graphmem.rules.terms import Passage
 from graphmem.stores.blobs import Blobs
 
 if TYPE_CHECKING:
@@ -30,15 +30,15 @@ class Head(NamedTuple):
     """Rises when anything but an append changes the namespace, so that caches know to start again."""
 
 
-class Inquiry(NamedTuple):
-    """The arguments of a survey."""
+class WriteLookup(NamedTuple):
+    """The arguments of `Transaction.look_up`."""
 
     sessions: Sequence[str]
     keys: Sequence[str]
     digests: Sequence[str]
 
 
-class Survey(NamedTuple):
+class WriteState(NamedTuple):
     """What a write needs to know before it begins, gathered in one visit to the store."""
 
     sessions: dict[str, SessionInfo]
@@ -162,7 +162,7 @@ class Reader(Protocol):
 class Transaction(Reader, Protocol):
     """A write that holds its namespace's lock, and reads what it has applied."""
 
-    def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey: ...
+    def look_up(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> WriteState: ...
 
     def watchers(self, things: Sequence[str]) -> list[StateNode]:
         """The states that depend on any of these topics or things."""
@@ -206,10 +206,10 @@ class Store(Protocol):
         so a cache must also start again when `Head.epoch` changes.
         """
 
-    def write(self, namespace: str, work: Callable[[Transaction], T], likely: Inquiry | None = None) -> T:
+    def write(self, namespace: str, work: Callable[[Transaction], T], likely: WriteLookup | None = None) -> T:
         """Run `work` under the namespace's lock, and commit durably. It may be run more than once.
 
-        `likely` is the survey that it will probably begin with, which a server can answer as it locks.
+        `likely` is the look-up that it will probably begin with, which a server can answer as it locks.
         """
 
     def scrub(self, namespace: str, *, keywords: bool = False) -> None:

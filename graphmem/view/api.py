@@ -16,7 +16,7 @@ from graphmem.model.events import EventFilter
 from graphmem.model.states import StateFilter
 from graphmem.model.text import one_line
 from graphmem.view import lists, nodes
-from graphmem.view.lens import PAGE, Count, Data, Lens, Lenses
+from graphmem.view.snapshot import PAGE, Count, Data, Snapshot, Snapshots
 
 _ROWS = 500
 _CELL_CHARS = 400
@@ -27,7 +27,7 @@ class Api:
     def __init__(self, memory: Memory, *, shared: bool = False, any_cypher: bool = True) -> None:
         """`shared` says that a query can see other namespaces. Without `any_cypher`, only named ones run."""
         self._memory, self._shared, self._any_cypher = memory, shared, any_cypher
-        self._lenses = Lenses(memory)
+        self._lenses = Snapshots(memory)
         answers: list[Callable[..., Data]] = [
             *(lists.steps, lists.requests, lists.sessions, lists.states, lists.findings),
             *(lists.search, lists.grep, nodes.node, nodes.links, nodes.text, nodes.history, nodes.entity),
@@ -65,22 +65,22 @@ class Api:
         }
 
 
-def overview(lens: Lens) -> Data:
-    view = lens.view
+def overview(snapshot: Snapshot) -> Data:
+    view = snapshot.view
     return {
         "namespace": view.namespace,
         "first": 1,
         "last": view.reader.head().seq,
         "stale": view.count_states(StateFilter(statuses=["stale"])),
-        "focus": _focus(lens),
+        "focus": _focus(snapshot),
     }
 
 
 def context(
-    lens: Lens, session: str | None = None, budget: Annotated[int, Field(gt=0, le=200_000)] = 2_000
+    snapshot: Snapshot, session: str | None = None, budget: Annotated[int, Field(gt=0, le=200_000)] = 2_000
 ) -> Data:
     """For the session that wrote last, unless one is named."""
-    view = lens.view
+    view = snapshot.view
     latest = view.reader.events(view.bound(EventFilter(session=session)), 1, newest_first=True)
     if not latest:
         raise NotFoundError(
@@ -93,9 +93,9 @@ def context(
     }
 
 
-def _focus(lens: Lens) -> str | None:
+def _focus(snapshot: Snapshot) -> str | None:
     """What to show first: a recent decision, or else a recent call that has sources."""
-    view = lens.view
+    view = snapshot.view
     if states := view.states(StateFilter(), PAGE, newest_first=True):
         return next((state for state in states if state.type == "judgement"), states[0]).id
     ids = [event.id for event in view.reader.events(view.bound(EventFilter()), PAGE, newest_first=True)]

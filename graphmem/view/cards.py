@@ -13,7 +13,7 @@ from graphmem.model.graph import Edge, Node
 from graphmem.model.ids import ENTITY_PREFIX, request_id
 from graphmem.model.states import StateNode
 from graphmem.model.text import one_line, to_json
-from graphmem.view.lens import Data
+from graphmem.view.snapshot import Data
 
 _EDGES_PER_NODE = 1_000
 _ENTITIES_SHOWN = 24

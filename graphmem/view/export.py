@@ -12,8 +12,8 @@ from graphmem.model.graph import Node
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.view import api, nodes
 from graphmem.view.cards import arrows, cards, details, session_card
-from graphmem.view.lens import Data, Lens, Lenses
 from graphmem.view.page import build
+from graphmem.view.snapshot import Data, Snapshot, Snapshots
 
 MOST_NODES = 5_000
 MOST_BYTES = 25 * 10**6
@@ -38,20 +38,20 @@ class Exported(NamedTuple):
 
 
 def export(memory: Memory, *, session: str | None = None, trace: str | None = None) -> Exported:
-    lenses = Lenses(memory)
-    lens = lenses.at()
-    view = lens.view
-    scope = _of_trace(lens, trace) if trace is not None else _of_log(lens, session)
+    snapshots = Snapshots(memory)
+    snapshot = snapshots.at()
+    view = snapshot.view
+    scope = _of_trace(snapshot, trace) if trace is not None else _of_log(snapshot, session)
     _check_size(scope, view.count_states(scope.states))
     states = view.states(scope.states)
     held: list[Event | StateNode] = [*scope.events, *states]
     inside, seqs = {node.id for node in held}, [node.seq for node in held]
-    moments = _moments(lenses, scope, max(seqs))
+    moments = _moments(snapshots, scope, max(seqs))
     sessions = view.sessions(sorted({event.session for event in scope.events})) if trace is None else []
     # A context shows the other sessions of its world, so only a file that holds them all may have one.
     worlds = [each.id for each in sessions if session is None or each.isolated][-_CONTEXTS:]
     requests = view.requests(MOST_NODES, session=session) if trace is None else []
-    snapshot = {
+    exported = {
         "overview": {
             "namespace": view.namespace,
             "scope": scope.title,
@@ -61,31 +61,31 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
             "focus": scope.focus or (states[-1].id if states else scope.events[-1].id),
             "timeless": moments is None,
         },
-        "events": _described(lens, scope.events, inside),
+        "events": _described(snapshot, scope.events, inside),
         "texts": {event.id: nodes.shown(payload) for event, payload in view.payloads(scope.events)},
         "binary": [event.id for event in scope.events if event.binary],
-        "states": _described(lens, states, inside),
-        "pasts": _pasts(lenses, scope, moments or [], inside),
+        "states": _described(snapshot, states, inside),
+        "pasts": _pasts(snapshots, scope, moments or [], inside),
         "sessions": [*map(session_card, sessions)],
         "requests": cards(view, reversed(requests)),
-        "contexts": [api.context(lens, id, budget) for id in worlds for budget in _BUDGETS],
+        "contexts": [api.context(snapshot, id, budget) for id in worlds for budget in _BUDGETS],
     }
-    return Exported(build(snapshot).html, len(scope.events), len(states))
+    return Exported(build(exported).html, len(scope.events), len(states))
 
 
-def _of_log(lens: Lens, session: str | None) -> _Scope:
-    events = lens.view.reader.events(EventFilter(session=session), MOST_NODES + 1)
+def _of_log(snapshot: Snapshot, session: str | None) -> _Scope:
+    events = snapshot.view.reader.events(EventFilter(session=session), MOST_NODES + 1)
     title = "the whole memory" if session is None else f"session {session}"
     if not events:
         advice = (
             "`graphmem import` logs some" if session is None else "`graphmem sessions` lists the sessions"
         )
-        raise NotFoundError(f"{title} has no events in namespace {lens.view.namespace!r}; {advice}")
+        raise NotFoundError(f"{title} has no events in namespace {snapshot.view.namespace!r}; {advice}")
     return _Scope(title, events, StateFilter(session=session))
 
 
-def _of_trace(lens: Lens, id: str) -> _Scope:
-    trace = lens.memory.trace(id, limit=MOST_NODES + 1)
+def _of_trace(snapshot: Snapshot, id: str) -> _Scope:
+    trace = snapshot.memory.trace(id, limit=MOST_NODES + 1)
     events = sorted((node for node in trace.nodes if isinstance(node, Event)), key=lambda event: event.seq)
     states = StateFilter(ids=[node.id for node in trace.nodes if isinstance(node, StateNode)])
     return _Scope(f"the trace of {trace.root}", events, states, trace.root)
@@ -104,24 +104,24 @@ def _check_size(scope: _Scope, states: int) -> None:
     )
 
 
-def _described(lens: Lens, listed: Sequence[Node], inside: set[str]) -> list[Data]:
+def _described(snapshot: Snapshot, listed: Sequence[Node], inside: set[str]) -> list[Data]:
     """Each node with the edges that leave it. Of those that lead out of the file, only a count."""
-    found = lens.view.edges([node.id for node in listed], LINKS, "out", _MOST_EDGES)
+    found = snapshot.view.edges([node.id for node in listed], LINKS, "out", _MOST_EDGES)
     outside = Counter(edge.source for edge in found if edge.target not in inside)
     edges = defaultdict(list)
-    for edge in arrows(lens.view, [edge for edge in found if edge.target in inside]):
+    for edge in arrows(snapshot.view, [edge for edge in found if edge.target in inside]):
         if edge["type"] == "SUPERSEDES":
-            edge["diff"] = nodes.change(lens, edge["target"], edge["source"])
+            edge["diff"] = nodes.change(snapshot, edge["target"], edge["source"])
         edges[edge["source"]].append(edge)
     return [
         card | {"edges": edges[card["id"]], "outside": outside[card["id"]]}
-        for card in details(lens.view, listed)
+        for card in details(snapshot.view, listed)
     ]
 
 
-def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
+def _moments(snapshots: Snapshots, scope: _Scope, last: int) -> list[int] | None:
     """The steps at which a state in the file can have changed, or None if they are too many to replay."""
-    view = lenses.at().view
+    view = snapshots.at().view
     most = min(_MOST_MOMENTS, _MOST_STATES_REPLAYED // (view.count_states(StateFilter()) + 1))
     oldest = view.states(scope.states, 1)
     first = min([event.seq for event in scope.events[:1]] + [state.seq for state in oldest])
@@ -132,7 +132,7 @@ def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
     cited = {
         quote.event
         for step in moments
-        for state in lenses.at(step).view.states(StateFilter())
+        for state in snapshots.at(step).view.states(StateFilter())
         for quote in state.cites
     }
     watched = {
@@ -143,17 +143,17 @@ def _moments(lenses: Lenses, scope: _Scope, last: int) -> list[int] | None:
     return sorted(moments) if len(moments) <= most else None
 
 
-def _pasts(lenses: Lenses, scope: _Scope, moments: list[int], inside: set[str]) -> list[Data]:
+def _pasts(snapshots: Snapshots, scope: _Scope, moments: list[int], inside: set[str]) -> list[Data]:
     """At each moment, the states that differ from the moment before, and the ids of those that are gone."""
     pasts = []
     before: dict[str, StateNode] = {}
     for step in moments:
-        lens = lenses.at(step)
-        then = {state.id: state for state in lens.view.states(scope.states)}
+        snapshot = snapshots.at(step)
+        then = {state.id: state for state in snapshot.view.states(scope.states)}
         changed = [state for id, state in then.items() if state != before.get(id)]
         if (gone := sorted(before.keys() - then.keys())) or changed:
             pasts.append(
-                {"seq": step, "states": _described(lens, changed, inside | then.keys()), "gone": gone}
+                {"seq": step, "states": _described(snapshot, changed, inside | then.keys()), "gone": gone}
             )
         before = then
     return pasts

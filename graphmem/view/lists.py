@@ -9,7 +9,7 @@ from graphmem.model.events import EventFilter
 from graphmem.model.ids import entity_id, label_of, seq_of
 from graphmem.model.states import STATUSES, StateFilter
 from graphmem.view.cards import cards, session_card
-from graphmem.view.lens import PAGE, Count, Data, Lens, page
+from graphmem.view.snapshot import PAGE, Count, Data, Snapshot, page
 
 _CALLS_AUDITED = 600
 _HITS = 30
@@ -18,7 +18,7 @@ _SCAN_SECONDS = 5
 
 
 def steps(
-    lens: Lens,
+    snapshot: Snapshot,
     session: str | None = None,
     kind: str | None = None,
     tool: str | None = None,
@@ -26,7 +26,7 @@ def steps(
     last: Count | None = None,
 ) -> Data:
     """In log order: those from `first` on, or else those up to `last` or the end."""
-    view = lens.view
+    view = snapshot.view
     where = Selection.of(Filters(session=session, kind=kind, tool=tool)).where
     window = view.bound(replace(where, first=first or 1, last=last))
     found = view.reader.events(window, PAGE + 1, newest_first=first is None)
@@ -43,34 +43,36 @@ def steps(
     )
 
 
-def requests(lens: Lens, session: str | None = None, last: Count | None = None) -> Data:
+def requests(snapshot: Snapshot, session: str | None = None, last: Count | None = None) -> Data:
     """In log order, up to `last` or the end."""
-    found = lens.view.requests(PAGE + 1, session=session, last=last)
+    found = snapshot.view.requests(PAGE + 1, session=session, last=last)
     previous = {"last": found[PAGE].seq} if len(found) > PAGE else None
-    return page(cards(lens.view, reversed(found[:PAGE])), previous=previous)
+    return page(cards(snapshot.view, reversed(found[:PAGE])), previous=previous)
 
 
-def sessions(lens: Lens, offset: Count = 0) -> Data:
+def sessions(snapshot: Snapshot, offset: Count = 0) -> Data:
     """Newest first."""
-    last = lens.view.seq()
+    last = snapshot.view.seq()
     # The past replays each session that it describes, so it is asked about one page of them only.
-    ids = [each.id for each in reversed(lens.view.reader.sessions()) if each.events and each.seq <= last]
-    shown = lens.view.sessions(ids[offset : offset + PAGE])
+    ids = [each.id for each in reversed(snapshot.view.reader.sessions()) if each.events and each.seq <= last]
+    shown = snapshot.view.sessions(ids[offset : offset + PAGE])
     return page([*map(session_card, reversed(shown))], next=_after(offset, PAGE, len(ids)))
 
 
-def states(lens: Lens, session: str | None = None, status: str | None = None, offset: Count = 0) -> Data:
+def states(
+    snapshot: Snapshot, session: str | None = None, status: str | None = None, offset: Count = 0
+) -> Data:
     """Newest first."""
     where = StateFilter(session=session, statuses=names("status", status, STATUSES))
-    found = lens.view.states(where, offset + PAGE + 1, newest_first=True)
-    return page(cards(lens.view, found[offset : offset + PAGE]), next=_after(offset, PAGE, len(found)))
+    found = snapshot.view.states(where, offset + PAGE + 1, newest_first=True)
+    return page(cards(snapshot.view, found[offset : offset + PAGE]), next=_after(offset, PAGE, len(found)))
 
 
 def findings(
-    lens: Lens, session: str | None = None, tool: str | None = None, last: Count | None = None
+    snapshot: Snapshot, session: str | None = None, tool: str | None = None, last: Count | None = None
 ) -> Data:
     """The calls with findings among the latest few hundred up to `last`, newest first."""
-    view = lens.view
+    view = snapshot.view
     where = Selection.of(Filters(session=session, kind="tool_call", tool=tool, last=last)).where
     calls = view.reader.events(view.bound(where), _CALLS_AUDITED + 1, newest_first=True)
     seqs = [call.seq for call in calls[:_CALLS_AUDITED]]
@@ -81,7 +83,7 @@ def findings(
 
 
 def search(
-    lens: Lens,
+    snapshot: Snapshot,
     q: str,
     session: str | None = None,
     kind: str | None = None,
@@ -89,19 +91,21 @@ def search(
     offset: Count = 0,
 ) -> Data:
     """Best first, after the node or the entity whose very name was given."""
-    hits = lens.memory.search(q, offset + _HITS + 1, session=session, kind=kind, tool=tool)
+    hits = snapshot.memory.search(q, offset + _HITS + 1, session=session, kind=kind, tool=tool)
     shown = {hit.id: hit for hit in hits[offset : offset + _HITS]}
-    items = cards(lens.view, lens.view.nodes(shown).values())
+    items = cards(snapshot.view, snapshot.view.nodes(shown).values())
     for item in items:
         hit = shown[item["id"]]
         item |= {"snippet": hit.snippet, "span": None if hit.kind == "state" else [hit.start, hit.end]}
-    named = lens.view.nodes(id for id in (q, entity_id(q)) if label_of(id) != "Request")
-    items = cards(lens.view, () if offset else named.values()) + [i for i in items if i["id"] not in named]
+    named = snapshot.view.nodes(id for id in (q, entity_id(q)) if label_of(id) != "Request")
+    items = cards(snapshot.view, () if offset else named.values()) + [
+        i for i in items if i["id"] not in named
+    ]
     return page(items, next=_after(offset, _HITS, len(hits)), notices=hits.notices)
 
 
 def grep(
-    lens: Lens,
+    snapshot: Snapshot,
     q: str,
     session: str | None = None,
     kind: str | None = None,
@@ -110,10 +114,10 @@ def grep(
 ) -> Data:
     """The first match in each event, in log order."""
     filters = Filters(session=session, kind=kind, tool=tool, first=first)
-    matches = lens.memory.grep(q, limit=_MATCHES, timeout=_SCAN_SECONDS, **filters)
+    matches = snapshot.memory.grep(q, limit=_MATCHES, timeout=_SCAN_SECONDS, **filters)
     firsts = [next(group) for _, group in groupby(matches, key=lambda match: match.id)]
     shown = {match.id: match for match in firsts[:PAGE]}
-    items = cards(lens.view, lens.view.nodes(shown).values())
+    items = cards(snapshot.view, snapshot.view.nodes(shown).values())
     for item in items:
         match = shown[item["id"]]
         lead = max(match.column - 30, 0)

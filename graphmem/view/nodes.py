@@ -8,7 +8,7 @@ from graphmem.evidence.entities import find_node
 from graphmem.evidence.subgraph import LINKS
 from graphmem.model.text import Payload
 from graphmem.view.cards import arrows, cards, details
-from graphmem.view.lens import PAGE, Count, Data, Lens, page
+from graphmem.view.snapshot import PAGE, Count, Data, Snapshot, page
 
 TEXT_PAGE = 16_000
 _LEAD = 4_000
@@ -18,13 +18,13 @@ _VERSIONS = 10
 _BYTES_SHOWN = {byte: "·" for byte in range(256) if not (32 <= byte < 127 or byte in b"\t\n")}
 
 
-def node(lens: Lens, id: str) -> Data:
-    return details(lens.view, [find_node(lens.view, id)])[0]
+def node(snapshot: Snapshot, id: str) -> Data:
+    return details(snapshot.view, [find_node(snapshot.view, id)])[0]
 
 
-def links(lens: Lens, id: str, direction: Literal["out", "in"] = "out", offset: Count = 0) -> Data:
+def links(snapshot: Snapshot, id: str, direction: Literal["out", "in"] = "out", offset: Count = 0) -> Data:
     """One step of the graph. Each node at the far end says how many edges lead on from it."""
-    view = lens.view
+    view = snapshot.view
     found = view.edges([id], LINKS, direction, offset + _LINKS + 1)
     edges = found[offset : offset + _LINKS]
     near, far = ("source", "target") if direction == "out" else ("target", "source")
@@ -40,10 +40,10 @@ def links(lens: Lens, id: str, direction: Literal["out", "in"] = "out", offset: 
     )
 
 
-def text(lens: Lens, id: str, around: Count = 0, start: Count | None = None) -> Data:
+def text(snapshot: Snapshot, id: str, around: Count = 0, start: Count | None = None) -> Data:
     """A page of an event's payload: from `start`, or else from a line that begins shortly before `around`."""
-    event = lens.view.event(id)
-    payload = lens.payload(event)
+    event = snapshot.view.event(id)
+    payload = snapshot.payload(event)
     if start is None:
         start = max(min(around, len(payload)) - _LEAD, 0)
         start += start and shown(payload[start:around]).find("\n") + 1
@@ -64,30 +64,30 @@ def shown(payload: Payload) -> str:
     return payload if isinstance(payload, str) else payload.decode("latin-1").translate(_BYTES_SHOWN)
 
 
-def history(lens: Lens, id: str, offset: Count = 0) -> Data:
+def history(snapshot: Snapshot, id: str, offset: Count = 0) -> Data:
     """Newest first, each version with how it differs from the one that it superseded."""
-    chain = lens.memory.history(id)[::-1]
-    items = cards(lens.view, chain[offset : offset + _VERSIONS])
-    replaced = lens.view.edges([item["id"] for item in items], ["SUPERSEDES"], "out", _LINKS_COUNTED)
+    chain = snapshot.memory.history(id)[::-1]
+    items = cards(snapshot.view, chain[offset : offset + _VERSIONS])
+    replaced = snapshot.view.edges([item["id"] for item in items], ["SUPERSEDES"], "out", _LINKS_COUNTED)
     before = {edge.source: edge.target for edge in replaced}
     for item in items:
-        item["diff"] = change(lens, before[item["id"]], item["id"]) if item["id"] in before else None
+        item["diff"] = change(snapshot, before[item["id"]], item["id"]) if item["id"] in before else None
     return page(items, next={"offset": offset + _VERSIONS} if len(chain) > offset + _VERSIONS else None)
 
 
-def change(lens: Lens, before: str, after: str) -> Data | None:
-    if any(event.forgotten for event in lens.view.events_by_id([before, after]).values()):
+def change(snapshot: Snapshot, before: str, after: str) -> Data | None:
+    if any(event.forgotten for event in snapshot.view.events_by_id([before, after]).values()):
         return None
-    diff = lens.memory.diff(before, after)
+    diff = snapshot.memory.diff(before, after)
     assert isinstance(diff, Diff)
     return {"before": before, "lines": diff.text.split("\n")[2:-1], "truncated": diff.truncated}
 
 
-def entity(lens: Lens, id: str, offset: Count = 0) -> Data:
+def entity(snapshot: Snapshot, id: str, offset: Count = 0) -> Data:
     """An entity's timeline, in log order, ending `offset` entries before the last."""
-    timeline = lens.memory.timeline(id, limit=offset + PAGE)
+    timeline = snapshot.memory.timeline(id, limit=offset + PAGE)
     entries = {entry.id: entry for entry in timeline[: max(len(timeline) - offset, 0)]}
-    items = cards(lens.view, lens.view.nodes(entries).values())
+    items = cards(snapshot.view, snapshot.view.nodes(entries).values())
     for item in items:
         entry = entries[item["id"]]
         span = None if entry.start is None else [entry.start, entry.end]

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import BaseModel
 
-from graphmem.formats.messages import read_live
+from graphmem.messages.dialects import read_live
 from tests.formats.histories import answer, call, lines, save, say
 
 USE = {"type": "tool_use", "id": "c", "name": "weather", "input": {}}

@@ -31,7 +31,7 @@ INITIALIZE = {
 NOISY_LIBRARY = """
 import atexit, os, subprocess, sys
 from graphmem.__main__ import main
-from graphmem.agent.tools import MemoryTools
+from graphmem.tools.toolset import MemoryTools
 
 call = MemoryTools.call
 

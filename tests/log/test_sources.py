@@ -3,8 +3,8 @@
 import pytest
 
 from graphmem import Memory
-from graphmem.model.arguments import USES_PER_CALL
-from graphmem.model.provenance import RUNS_PER_CALL
+from graphmem.rules.arguments import USES_PER_CALL
+from graphmem.rules.provenance import RUNS_PER_CALL
 
 NUMBERED = (
     "     1→def total(cart):\n     2→    price = sum(cart.prices)\n     3→\n     4→    return price * RATE\n"

@@ -12,8 +12,8 @@ from graphmem.log.writer import Log
 from graphmem.model.events import Draft, EventFilter
 from graphmem.model.graph import EDGE_TYPES, Edge, edge_order
 from graphmem.model.states import StateFilter
-from graphmem.model.terms import terms
-from graphmem.model.tombstones import tombstone
+from graphmem.rules.terms import terms
+from graphmem.rules.tombstones import tombstone
 from graphmem.stores import open_store
 from graphmem.stores.blobs import INLINE_BYTES, digest_of, pack
 from graphmem.stores.protocol import Changes, Head
@@ -136,16 +136,16 @@ def test_keyword_matches_are_ranked_and_filtered(reader):
 
 def test_a_transaction_finds_what_a_write_needs(reader, opened, memory):
     result = memory.get("e3")
-    survey, watchers, mentions = opened.write(
+    look_up, watchers, mentions = opened.write(
         memory.name,
         lambda transaction: (
-            transaction.survey(["one", "ghost"], [result.key], [result.sha256, "0" * 64]),
+            transaction.look_up(["one", "ghost"], [result.key], [result.sha256, "0" * 64]),
             transaction.watchers([result.topic, *result.reads]),
             transaction.mentions(["src/app.py"], "one", 9),
         ),
     )
-    assert (list(survey.sessions), survey.requests["one"].id) == (["one"], "req1")
-    assert (survey.events, survey.blobs) == ({result.key: result}, {result.sha256: True})
+    assert (list(look_up.sessions), look_up.requests["one"].id) == (["one"], "req1")
+    assert (look_up.events, look_up.blobs) == ({result.key: result}, {result.sha256: True})
     assert (ids(watchers), ids(mentions["src/app.py"])) == (["b"], ["e1", "e5"])
 
 

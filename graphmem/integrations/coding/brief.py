@@ -2,7 +2,7 @@
 
 from graphmem.context.tokens import estimate_tokens
 from graphmem.memory import Memory
-from graphmem.model.recall import as_data
+from graphmem.rules.recall import as_data
 
 # Claude Code puts more than 10,000 characters in a file, and Codex does so past about 2,500 tokens.
 _TOKENS = 1_700

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from graphmem.log.spool import Spool
-from graphmem.model.redaction import Redactor, span_of
+from graphmem.rules.redaction import Redactor, span_of
 
 _DEFAULTS = {"--store": ".graphmem", "--namespace": "default"}
 _BRIEF_SECONDS = 10

@@ -50,7 +50,7 @@ class Wiring(NamedTuple):
         return [*program, "--store", self.store, "--namespace", self.namespace, verb]
 
 
-class Part(NamedTuple):
+class HostConfig(NamedTuple):
     """graphmem's entry in one file."""
 
     host: str | None
@@ -73,7 +73,9 @@ def wiring_of(store: str, namespace: str) -> Wiring:
     return Wiring(store if "://" in store else str(Path(store).expanduser().absolute()), namespace)
 
 
-def wire(project: Path, wiring: Wiring, hosts: Collection[str], *, local: bool = False) -> dict[Part, bool]:
+def wire(
+    project: Path, wiring: Wiring, hosts: Collection[str], *, local: bool = False
+) -> dict[HostConfig, bool]:
     """Each part, and whether it changed. If any file is not understood, none is touched."""
     unused = ".claude/settings.json" if local else ".claude/settings.local.json"
     parts = [part for part in _parts(project) if part.host in (*hosts, None)]
@@ -84,7 +86,7 @@ def wire(project: Path, wiring: Wiring, hosts: Collection[str], *, local: bool =
     return {part: part in plan for part in parts if part in plan or _holds(project, part)}
 
 
-def unwire(project: Path, hosts: Collection[str]) -> list[Part]:
+def unwire(project: Path, hosts: Collection[str]) -> list[HostConfig]:
     """The parts that were taken out. The memory stays, and so does the line that keeps it out of git."""
     plan = _plan(project, {part: None for part in _parts(project) if part.host in hosts})
     _carry_out(project, plan)
@@ -106,7 +108,7 @@ def hook_commands(project: Path, file: str) -> list[list[str]]:
         return [shlex.split(line) for line in entries.hook_commands(SettingsFile(project / file).text)]
 
 
-def _parts(project: Path) -> list[Part]:
+def _parts(project: Path) -> list[HostConfig]:
     def claude_hooks(text: str, wiring: Wiring | None) -> str:
         return _hooks(text, wiring, (*_EVENTS, "PostToolUseFailure"))
 
@@ -121,14 +123,14 @@ def _parts(project: Path) -> list[Part]:
         return entries.with_block(text, "# {}", f"/{name}/")
 
     return [
-        Part("claude-code", "hooks", ".claude/settings.json", claude_hooks),
-        Part("claude-code", "hooks", ".claude/settings.local.json", claude_hooks),
-        Part("claude-code", "MCP server", ".mcp.json", _claude_server),
-        Part("claude-code", "note", ".claude/rules/graphmem.md", _note),
-        Part("codex", "hooks", ".codex/hooks.json", _hooks),
-        Part("codex", "MCP server", ".codex/config.toml", _codex_server),
-        Part("codex", "note", "AGENTS.md", _note),
-        Part(None, "ignored store", ".gitignore", ignored),
+        HostConfig("claude-code", "hooks", ".claude/settings.json", claude_hooks),
+        HostConfig("claude-code", "hooks", ".claude/settings.local.json", claude_hooks),
+        HostConfig("claude-code", "MCP server", ".mcp.json", _claude_server),
+        HostConfig("claude-code", "note", ".claude/rules/graphmem.md", _note),
+        HostConfig("codex", "hooks", ".codex/hooks.json", _hooks),
+        HostConfig("codex", "MCP server", ".codex/config.toml", _codex_server),
+        HostConfig("codex", "note", "AGENTS.md", _note),
+        HostConfig(None, "ignored store", ".gitignore", ignored),
     ]
 
 
@@ -153,11 +155,13 @@ def _note(text: str, wiring: Wiring | None) -> str:
     return entries.with_block(text, "<!-- {} -->", _NOTE if wiring else None)
 
 
-def _holds(project: Path, part: Part) -> bool:
+def _holds(project: Path, part: HostConfig) -> bool:
     return bool(_plan(project, {part: None}))
 
 
-def _plan(project: Path, wanted: dict[Part, Wiring | None]) -> dict[Part, tuple[SettingsFile, str]]:
+def _plan(
+    project: Path, wanted: dict[HostConfig, Wiring | None]
+) -> dict[HostConfig, tuple[SettingsFile, str]]:
     """The new text of each file that changes."""
     plan = {}
     for part, wiring in wanted.items():
@@ -168,7 +172,7 @@ def _plan(project: Path, wanted: dict[Part, Wiring | None]) -> dict[Part, tuple[
     return plan
 
 
-def _carry_out(project: Path, plan: dict[Part, tuple[SettingsFile, str]]) -> None:
+def _carry_out(project: Path, plan: dict[HostConfig, tuple[SettingsFile, str]]) -> None:
     for part, (file, text) in plan.items():
         file.write(text)
         for folder in Path(part.file).parents[:-1]:

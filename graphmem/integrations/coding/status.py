@@ -11,7 +11,7 @@ from graphmem.log.spool import Spool
 from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError
 from graphmem.model.ids import event_id
-from graphmem.model.redaction import Redactor
+from graphmem.rules.redaction import Redactor
 
 
 @dataclass(slots=True, kw_only=True)

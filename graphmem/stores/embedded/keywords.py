@@ -12,7 +12,7 @@ from typing import Any
 from graphmem.model.events import EventFilter
 from graphmem.model.ids import event_id
 from graphmem.model.states import StateFilter
-from graphmem.model.terms import rarity
+from graphmem.rules.terms import rarity
 from graphmem.stores.embedded.rows import conditions
 from graphmem.stores.embedded.schema import PASSAGE_BITS
 from graphmem.stores.protocol import Matched, Scored

@@ -12,7 +12,7 @@ from graphmem.stores.embedded.matrix import Matrix
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.embedded.transaction import EmbeddedTransaction
 from graphmem.stores.embedded.vectors import EmbeddedVectors
-from graphmem.stores.protocol import Inquiry, Reader, Transaction
+from graphmem.stores.protocol import Reader, Transaction, WriteLookup
 from graphmem.stores.vectors import Vectors
 
 T = TypeVar("T")
@@ -40,16 +40,16 @@ class EmbeddedStore:
         return self._database.folder / "caches" / fingerprint(namespace)
 
     def scrub(self, namespace: str, *, keywords: bool = False) -> None:
-        from graphmem.stores.embedded.upkeep import scrub
+        from graphmem.stores.embedded.maintenance import scrub
 
         scrub(self._database, namespace, keywords=keywords)
 
     def check(self) -> list[str]:
-        from graphmem.stores.embedded.upkeep import check
+        from graphmem.stores.embedded.maintenance import check
 
         return check(self._database)
 
-    def write(self, namespace: str, work: Callable[[Transaction], T], likely: Inquiry | None = None) -> T:
+    def write(self, namespace: str, work: Callable[[Transaction], T], likely: WriteLookup | None = None) -> T:
         with self._database.transaction() as connection:
             return work(EmbeddedTransaction(connection, namespace))
 

@@ -8,15 +8,15 @@ from typing import Any
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
 from graphmem.model.ids import ENTITY_PREFIX
-from graphmem.model.provenance import may_be_a_source
 from graphmem.model.states import StateNode
+from graphmem.rules.provenance import may_be_a_source
 from graphmem.stores import properties
 from graphmem.stores.embedded import rows
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.embedded.rows import EVENT_COLUMNS, STATE_COLUMNS, listed
 from graphmem.stores.embedded.schema import PASSAGE_BITS
 from graphmem.stores.properties import escape
-from graphmem.stores.protocol import Changes, Head, Survey
+from graphmem.stores.protocol import Changes, Head, WriteState
 
 
 def _insert(table: str, names: Sequence[str], verb: str = "INSERT") -> str:
@@ -45,11 +45,11 @@ class EmbeddedTransaction(EmbeddedReader):
     def head(self) -> Head:
         return self._head
 
-    def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey:
+    def look_up(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> WriteState:
         found = self.sessions(sessions)
         current = [session.request for session in found if session.request]
         blobs = self._among("SELECT sha256, indexed FROM blobs WHERE ns = :ns AND sha256 IN ({})", digests)
-        return Survey(
+        return WriteState(
             sessions={session.id: session for session in found},
             requests={request.session: request for request in self.requests(len(current), ids=current)},
             events=self.events_by_key(keys),
@@ -98,7 +98,7 @@ class EmbeddedTransaction(EmbeddedReader):
         self._many("INSERT INTO touches VALUES (?, ?, ?)", changes.touches)
 
     def revise(self, changes: Changes) -> None:
-        from graphmem.stores.embedded.upkeep import retract
+        from graphmem.stores.embedded.maintenance import retract
 
         retract(self._connection, self._ns, changes)
         self.apply(changes)

@@ -10,8 +10,8 @@ from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType
 from graphmem.model.ids import label_of
 from graphmem.model.states import StateFilter, StateNode
-from graphmem.model.terms import rarity
 from graphmem.model.text import fingerprint
+from graphmem.rules.terms import rarity
 from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query
 from graphmem.stores.properties import event_from, filter_parameters, parameter, state_from

@@ -20,7 +20,7 @@ from graphmem.stores.neo4j.scrubbing import scrub
 from graphmem.stores.neo4j.server import Server
 from graphmem.stores.neo4j.transaction import Neo4jTransaction
 from graphmem.stores.neo4j.vectors import Neo4jVectors
-from graphmem.stores.protocol import Inquiry, Reader, Transaction
+from graphmem.stores.protocol import Reader, Transaction, WriteLookup
 from graphmem.stores.vectors import Vectors
 from graphmem.stores.versions import pending_migrations
 
@@ -78,7 +78,7 @@ class Neo4jStore:
         """Only `neo4j-admin database check` can, and it needs the server stopped."""
         return []
 
-    def write(self, namespace: str, work: Callable[[Transaction], T], likely: Inquiry | None = None) -> T:
+    def write(self, namespace: str, work: Callable[[Transaction], T], likely: WriteLookup | None = None) -> T:
         return self._server.write(lambda transaction: work(Neo4jTransaction(transaction, namespace, likely)))
 
     def cypher(

@@ -16,15 +16,15 @@ from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.reader import Neo4jReader, head_from
 from graphmem.stores.properties import escape, event_from
-from graphmem.stores.protocol import Changes, Head, Inquiry, Survey
+from graphmem.stores.protocol import Changes, Head, WriteLookup, WriteState
 
 
 class Neo4jTransaction(Neo4jReader):
     """Round trips are much of a write's cost, so a query also answers the question that comes next."""
 
-    def __init__(self, transaction: ManagedTransaction, namespace: str, likely: Inquiry | None) -> None:
+    def __init__(self, transaction: ManagedTransaction, namespace: str, likely: WriteLookup | None) -> None:
         super().__init__(partial(run, transaction), namespace)
-        opening = query("lock_and_survey" if likely else "lock")
+        opening = query("lock_and_look_up" if likely else "lock")
         [row] = self._all(opening, **likely._asdict() if likely else {})
         self._head = head_from(row["head"])
         self._likely, self._answer = likely, row
@@ -33,11 +33,11 @@ class Neo4jTransaction(Neo4jReader):
     def head(self) -> Head:
         return self._head
 
-    def survey(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> Survey:
-        inquiry = Inquiry([*sessions], [*keys], [*digests])
-        if inquiry == self._likely:
-            return _survey_from(self._answer)
-        return _survey_from(self._all(query("survey"), **inquiry._asdict())[0])
+    def look_up(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> WriteState:
+        lookup = WriteLookup([*sessions], [*keys], [*digests])
+        if lookup == self._likely:
+            return _write_state_from(self._answer)
+        return _write_state_from(self._all(query("look_up"), **lookup._asdict())[0])
 
     def watchers(self, things: Sequence[str]) -> list[StateNode]:
         if self._unwatched.issuperset(things):
@@ -121,9 +121,9 @@ class Neo4jTransaction(Neo4jReader):
         )
 
 
-def _survey_from(row: Record) -> Survey:
+def _write_state_from(row: Record) -> WriteState:
     requests = (properties.request_from(request) for _, request in row["sessions"] if request)
-    return Survey(
+    return WriteState(
         sessions={session["id"]: properties.session_from(session) for session, _ in row["sessions"]},
         requests={request.session: request for request in requests},
         events={event["key"]: event_from(event) for event in row["events"]},

@@ -1,0 +1,59 @@
+"""Which events a fold takes out of the list."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from graphmem.context.compaction.folds import Fold
+from graphmem.context.compaction.transcript import MessageList
+from graphmem.messages.markers import FoldMarker
+
+# These bound the work of a fold, however long the run.
+_LATEST = 400
+_FIRST_ASKED, _LAST_ASKED = 100, 200
+
+
+@dataclass(frozen=True, slots=True)
+class Folded:
+    """The events that a digest is made from, by `seq`."""
+
+    notice: FoldMarker
+    latest: tuple[int, ...]
+    since: int
+    """The digests that stay ahead of this one give an account up to here."""
+    asked: tuple[int, ...]
+    in_view: tuple[int, ...]
+    """Those that stay in the list, and so need not be repeated."""
+
+
+def folded_by(fold: Fold, transcript: MessageList) -> Folded:
+    """The list's own events, and those that a digest in it stands for. What was edited out stays out."""
+    turns, recorder = transcript.turns, transcript.recorder
+
+    def events(positions: Sequence[int]) -> list[int]:
+        return [seq for at in positions for seq in turns[at].seqs]
+
+    opening, recent = events(fold.opening.positions), events(fold.recent.positions)
+    given = notice.through if (notice := transcript.notice(fold.end)) else 0
+    gone = range(fold.cut - 1, len(fold.opening.positions) - 1, -1)
+    own = islice((seq for at in gone for seq in reversed(turns[at].seqs)), _LATEST)
+    last_given = bisect_right(recorder.seqs, given)
+    latest = sorted({*recorder.seqs[max(0, last_given - _LATEST) : last_given], *own} - {*opening})[-_LATEST:]
+    first, last = (bisect_left(transcript.asking, at) for at in (fold.start, fold.cut))
+    asked = set(events(_ends(transcript.asking[first:last])))
+    is_added = fold.digests > fold.digest
+    if not is_added:
+        asked.update(_ends(recorder.asked[: bisect_right(recorder.asked, given)]))
+    since = min(events(range(fold.start, fold.cut)), default=1) - 1 if is_added else 0
+    through = max(filter(recorder.is_in_order, latest), default=max([*latest, *opening], default=0))
+    kept = next(iter(events(fold.signed.positions)), None)
+    if fold.recent.tokens < sum(turns[at].tokens for at in fold.recent.positions):
+        # Previews hide most of them, so the digest may draw on these too.
+        latest, recent = [*latest, *recent], []
+    asking = tuple(sorted(asked - {*opening}))
+    return Folded(FoldMarker(through, kept), tuple(latest), since, asking, (*opening, *recent))
+
+
+def _ends(many: Sequence[int]) -> list[int]:
+    return [*many[:_FIRST_ASKED], *many[-_LAST_ASKED:]]

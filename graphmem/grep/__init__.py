@@ -1,0 +1,1 @@
+"""Finding a pattern in every byte of the log."""

@@ -1,0 +1,1 @@
+"""The one way into the log for histories: keys, pairing and duplicates."""

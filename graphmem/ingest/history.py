@@ -1,0 +1,118 @@
+"""Importing one history file: a pass that checks all of it, then a pass that writes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from graphmem.formats.shape import Format, Run
+from graphmem.formats.source import Source
+from graphmem.ingest.batches import Batches
+from graphmem.ingest.drafting import Drafter
+from graphmem.ingest.duplicates import DuplicateMessages
+from graphmem.ingest.placement import Chain, Placement, place
+from graphmem.ingest.report import Tally
+from graphmem.log.entries import entry_of
+from graphmem.log.view import View
+from graphmem.messages.model import LeftOut, Notice, NotUnderstood, Part, Piece
+from graphmem.model.errors import InputError
+from graphmem.model.text import fingerprint
+
+RunKey = str | int
+"""A run's id, or else its position in the file."""
+
+
+@dataclass(slots=True)
+class _Checked:
+    run: Run
+    drafter: Drafter
+    chain: Chain = field(default_factory=Chain)
+
+
+class HistoryImport:
+    """`session` is the one that the user named. It is a prefix, unless the import has only one run."""
+
+    def __init__(
+        self, format: Format, view: View, *, session: str | None, isolated: bool | None, alone: bool
+    ) -> None:
+        self._format, self._view = format, view
+        self._new_drafter = partial(Drafter, redactor=view.redactor(), was_logged=self._was_logged)
+        self._prefix, self._isolated, self._alone = session or "", isolated, alone
+        self._runs: dict[RunKey, _Checked] = {}
+
+    def check(self, source: Source, tally: Tally) -> int:
+        """Refuse the file if any of it cannot be logged, and give its number of events."""
+        for key, run, part in self._parts(source):
+            if key not in self._runs:
+                self._runs[key] = _Checked(
+                    run, self._new_drafter(self._scoped(run.id or "run"), seed=run.seed)
+                )
+            checked = self._runs[key]
+            if isinstance(part, NotUnderstood):
+                tally.not_understood[part.kind] += 1
+            elif isinstance(part, LeftOut):
+                tally.left_out[part.kind] += 1
+            elif isinstance(part, Notice):
+                tally.common_notice(source.name, part.text)
+            elif isinstance(part, Part):
+                entry_of(checked.drafter.draft(self._complete(part, run, checked.drafter)))
+                if run.id is None:
+                    checked.chain.append(checked.drafter.chain)
+        if source.unfinished:
+            tally.notice(source.name, f"line {source.unfinished} is unfinished, and left for the next import")
+        empty = sum(key != 0 and not each.drafter.count for key, each in self._runs.items())
+        self._runs = {key: each for key, each in self._runs.items() if each.drafter.count}
+        if not self._runs:
+            tally.notice(source.name, "it holds no messages")
+        elif empty:
+            tally.notice(source.name, f"runs that hold no messages, and so make no session: {empty}")
+        self._alone &= sum(not each.run.subagent for each in self._runs.values()) == 1
+        tally.report.unanswered_calls += sum(each.drafter.unanswered for each in self._runs.values())
+        return sum(each.drafter.count for each in self._runs.values())
+
+    def write(self, source: Source, batches: Batches) -> None:
+        drafters: dict[RunKey, Drafter] = {}
+        twins: dict[RunKey, DuplicateMessages] = {}
+        claimed: set[str] = set()
+        for key, run, part in self._parts(source):
+            if not isinstance(part, Part):
+                continue
+            if key not in drafters:
+                if key not in self._runs:
+                    raise InputError("the file was rewritten while it was read; import it again")
+                drafters[key] = self._drafter(self._runs[key], claimed, batches)
+                claimed.add(drafters[key].session)
+                if run.id and self._format.hooked:
+                    twins[key] = DuplicateMessages(batches.view, drafters[key].session)
+            draft = drafters[key].draft(self._complete(part, run, drafters[key]))
+            batches.add(twins[key].matched(draft) if key in twins else draft)
+
+    def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Piece | None]]:
+        """Each part with its run. A format that gives no run has one, known by its content."""
+        run, position = Run(label=self._format.name), 0
+        for part in self._format.read(source):
+            if isinstance(part, Run):
+                run, position = part, position + 1
+            yield run.id or position, run, None if isinstance(part, Run) else part
+
+    def _complete(self, item: Part, run: Run, drafter: Drafter) -> Part:
+        if run.fields and not drafter.count:
+            item = replace(item, fields=run.fields | item.fields)
+        return replace(item, starts=self._scoped(item.starts)) if item.starts else item
+
+    def _was_logged(self, key: str, link: str) -> bool:
+        return bool(self._view.reader.events_by_key([key, fingerprint(self._prefix, link)]))
+
+    def _scoped(self, id: str) -> str:
+        return f"{self._prefix}-{id}" if self._prefix else id
+
+    def _drafter(self, checked: _Checked, claimed: set[str], batches: Batches) -> Drafter:
+        run = checked.run
+        isolated = run.isolated if self._isolated is None else self._isolated
+        named = self._prefix if self._alone and not run.subagent else ""
+        if run.id:
+            return self._new_drafter(named or self._scoped(run.id), isolated=isolated)
+        if named:
+            placed = Placement(named, named, 0)
+        else:
+            placed = place(checked.chain, run.label, self._prefix, claimed, batches)
+        return self._new_drafter(placed.session, isolated=isolated, seed=run.seed, key=placed.key)

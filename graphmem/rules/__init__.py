@@ -1,0 +1,1 @@
+"""Pure rules, as functions on plain data. Nothing here touches a store."""

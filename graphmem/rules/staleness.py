@@ -1,0 +1,105 @@
+"""A state's status, as a pure function of the log."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+
+from graphmem.model.events import Event, by_happening, happened_after
+from graphmem.model.states import Cause, Quote, StateNode, copy_with
+from graphmem.model.text import Payload
+from graphmem.rules.quotes import locate
+
+_PATH_STEPS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What the log says about some cited events."""
+
+    cited: Mapping[str, Event]
+    newest: Mapping[str, Event]
+    """By topic: the result that answers it now."""
+    touching: Mapping[str, Sequence[Event]]
+    """By thing: the results that read or changed it."""
+    payload: Callable[[Event], Payload]
+
+
+def watched(state: StateNode, cited: Mapping[str, Event]) -> list[str]:
+    """The topics and things on which a new result could change this state's status."""
+    events = [] if state.superseded_by else [cited[quote.event] for quote in state.cites]
+    return sorted({thing for event in events for thing in (event.topic, *event.reads) if thing})
+
+
+def evidence_cause(state: StateNode, evidence: Evidence) -> Cause | None:
+    """Why the state's own citations no longer bear it out, if they do not."""
+    for quote in state.cites:
+        cited = evidence.cited[quote.event]
+        path = [state.id, cited.id]
+        if cited.forgotten:
+            return Cause(reason="evidence_forgotten", source=cited.id, path=path)
+        latest = evidence.newest.get(cited.topic or "", cited)
+        if not happened_after(latest, cited):
+            latest = cited
+        elif not _holds(latest, quote, evidence):
+            return Cause(reason="result_superseded", source=cited.id, by=latest.id, path=path)
+        for thing in cited.reads:
+            if action := _unread_change(thing, latest, quote, evidence):
+                return Cause(reason="thing_changed", source=cited.id, by=action.id, path=path)
+    return None
+
+
+def _holds(result: Event, quote: Quote, evidence: Evidence) -> bool:
+    if result.sha256 == evidence.cited[quote.event].sha256:
+        return True
+    return quote.text is not None and locate(quote.text, evidence.payload(result)) is not None
+
+
+def _unread_change(thing: str, latest: Event, quote: Quote, evidence: Evidence) -> Event | None:
+    """The last action on the thing since `latest`, unless a read after it showed the evidence again."""
+    since = [event for event in evidence.touching.get(thing, ()) if happened_after(event, latest)]
+    action = max((event for event in since if thing in event.changes), key=by_happening, default=None)
+    if action is None:
+        return None
+    rereads = (event for event in since if thing in event.reads and not happened_after(action, event))
+    return None if any(_holds(event, quote, evidence) for event in rereads) else action
+
+
+def own_cause(state: StateNode) -> Cause | None:
+    """The settled cause of a state, if it lies in its own citations and not in a premise."""
+    cause = state.cause
+    return cause if cause and len(cause.path) == 2 and cause.source not in state.derived_from else None
+
+
+def settle(
+    states: Mapping[str, StateNode], own_causes: Mapping[str, Cause | None], settled: Mapping[str, StateNode]
+) -> dict[str, StateNode]:
+    """Give each of `states` its status. `settled` holds their premises whose status is not in question."""
+    done = dict(settled)
+    for id in TopologicalSorter({id: state.derived_from for id, state in states.items()}).static_order():
+        if (state := states.get(id)) is None:
+            continue
+        if state.superseded_by:
+            done[id] = copy_with(state, status="superseded", cause=None)
+        else:
+            cause = own_causes[id] or _premise_cause(state, done)
+            done[id] = copy_with(state, status="stale" if cause else "current", cause=cause)
+    return {id: done[id] for id in states}
+
+
+def _premise_cause(state: StateNode, done: Mapping[str, StateNode]) -> Cause | None:
+    for id in state.derived_from:
+        if id in state.supersedes:
+            continue
+        premise = done.get(id)
+        if premise is None:
+            return Cause(reason="evidence_forgotten", source=id, path=[state.id, id])
+        if premise.superseded_by:
+            return Cause(
+                reason="premise_superseded", source=id, by=premise.superseded_by, path=[state.id, id]
+            )
+        if premise.cause:
+            path = [state.id, *premise.cause.path]
+            if len(path) > _PATH_STEPS:
+                del path[_PATH_STEPS // 2]
+            return premise.cause.model_copy(update={"path": path})
+    return None

@@ -1,0 +1,141 @@
+"""What a result bears on, by the tool rules: the question that it answers, and what it read or changed."""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from graphmem.model.events import Event
+from graphmem.model.patterns import find_all
+from graphmem.model.settings import Settings, Thing, ToolRule
+from graphmem.model.text import fingerprint, to_json
+from graphmem.rules import shell
+from graphmem.rules.coding_rules import CODING_RULES
+
+_THINGS_PER_CALL = 64
+_DEFAULT = ToolRule(tool="*")
+
+_Named = tuple[str, str]
+"""A thing's kind and name."""
+
+
+class ToolEffects(NamedTuple):
+    """Topics and things are opaque names, which differ between isolated sessions."""
+
+    topic: str | None
+    answers: bool
+    """False for an error: a later result outdates it, but it outdates nothing."""
+    reads: tuple[str, ...]
+    changes: tuple[str, ...]
+
+
+def rule_for(tool: str, arguments: Any, settings: Settings | None = None) -> ToolRule:
+    """The first rule that fits, of the namespace's own and then the built-in ones."""
+    given, own = _by_name(arguments), settings.tool_rules if settings else []
+    for rule in (*(rule for rule in own if _fits(tool, rule.tool)), *_built_in(tool)):
+        if all(_fits(given.get(name), value) for name, value in rule.when.items()):
+            return rule
+    return _DEFAULT
+
+
+@lru_cache(maxsize=1_024)
+def _built_in(tool: str) -> list[ToolRule]:
+    return [rule for rule in CODING_RULES if _fits(tool, rule.tool)]
+
+
+def _fits(value: object, glob: str) -> bool:
+    return isinstance(value, str) and (value == glob or fnmatchcase(value, glob))
+
+
+def _by_name(arguments: Any) -> dict[str, Any]:
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def effects_of(result: Event, call: Event, settings: Settings) -> ToolEffects:
+    rule = rule_for(call.tool or "", call.arguments, settings)
+    if rule.no_answer and find_all(rule.no_answer, result.preview):
+        return ToolEffects(None, False, (), ())
+    if "cwd" in result.fields and "cwd" not in call.fields:
+        # `Session.tool` gives its fields to the result.
+        call = replace(call, fields=result.fields)
+    reads, changes = _things(rule.reads, call, result), _things(rule.changes, call, result)
+    answers = rule.errors_are_results or not result.error
+    if script := script_in(call, rule):
+        found = shell.effects(script, folder_of(call.arguments, call.fields))
+        question: Any = found.question and ["shell", *found.question]
+        reads += [("file", path) for path in found.reads]
+        changes += [("file", path) for path in found.changes]
+        # A failure is the test run's if there is one. Otherwise it is the edit's, which then changed nothing.
+        answers = answers and not (result.error and question is None)
+    else:
+        question = None if rule.changes and not rule.reads else _question(rule, call, reads)
+    world = result.session if result.isolated or rule.scope == "session" else ""
+
+    def names(things: list[_Named]) -> tuple[str, ...]:
+        kept = list(dict.fromkeys(things))[:_THINGS_PER_CALL] if answers else []
+        return tuple(fingerprint(world, *thing) for thing in kept)
+
+    # Codex names the process of a command that is still running, whose output is thus only a start.
+    if rule.action or question is None or (script and "process" in result.fields):
+        return ToolEffects(None, False, names(reads), names(changes))
+    return ToolEffects(
+        fingerprint(world, to_json(question, checked=True)), answers, names(reads), names(changes)
+    )
+
+
+def _question(rule: ToolRule, call: Event, reads: Sequence[_Named]) -> list[Any]:
+    arguments = call.arguments
+    if rule.named_by is not None and isinstance(arguments, dict):
+        arguments = {name: arguments.get(name) for name in rule.named_by}
+    if rule.scope != "folder":
+        return [call.tool, arguments]
+    paths = [name for kind, name in reads if kind == "file"]
+    if paths and isinstance(arguments, dict):
+        # A path says where the call looked, from whichever folder and however it was spelled.
+        whole = (thing for thing in rule.reads if thing.kind == "file" and not thing.pattern)
+        arguments = arguments | {name: None for thing in whole for name in thing.arguments}
+    return [call.tool, arguments, paths or shell.path_in(folder_of(call.arguments, call.fields), ".")]
+
+
+def script_in(call: Event, rule: ToolRule) -> str:
+    """The shell command of a call, or nothing if it has none."""
+    if rule.shell is None:
+        return ""
+    free_text = isinstance(call.arguments, str)
+    return shell.script_of(call.arguments if free_text else _by_name(call.arguments).get(rule.shell))
+
+
+def folder_of(arguments: Any, fields: Mapping[str, Any]) -> str:
+    """Where a call ran, or nothing if that is unknown. Importers put the whole path in `cwd`."""
+    folders = (fields.get("cwd"), _by_name(arguments).get("workdir"))
+    known, asked = (each if isinstance(each, str) else "" for each in folders)
+    folder = asked if asked.startswith("/") else known or asked
+    return folder and posixpath.normpath(folder)
+
+
+def _things(things: Sequence[Thing], call: Event, result: Event) -> list[_Named]:
+    return [
+        (thing.kind, name)
+        for thing in things
+        for name in thing_names(thing, call.arguments, call.fields, result.preview)
+    ]
+
+
+def thing_names(thing: Thing, arguments: Any, fields: Mapping[str, Any], preview: str = "") -> list[str]:
+    """The names that a call gives a thing. `preview` is its result's."""
+    source = preview if thing.in_output else arguments
+    values = [source] if isinstance(source, str) else [_by_name(source).get(name) for name in thing.arguments]
+    if any(value is None for value in values):
+        return []
+    text = "\n".join(map(_as_text, values))
+    names = find_all(thing.pattern, text) if thing.pattern else [text]
+    folder = folder_of(arguments, fields)
+    return [shell.path_in(folder, name) for name in names] if thing.kind == "file" else names
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_as_text, value))
+    return value if isinstance(value, str) else to_json(value)

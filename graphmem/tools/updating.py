@@ -1,0 +1,127 @@
+"""A delta as a model writes it, made into one that the log takes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from graphmem.log.view import View
+from graphmem.model import limits
+from graphmem.model.errors import InputError, Refusal
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.ids import label_of
+from graphmem.model.states import RELATIONS, STATE_TYPES, State
+from graphmem.model.text import one_line, to_json
+from graphmem.rules.quotes import locate
+from graphmem.rules.recall import without_recalled
+from graphmem.tools.repair import is_blank, listed, unpacked
+
+_SCANNED_EVENTS = 2_000
+_PAGE = 32
+_WITH_EVENT = re.compile(r"(e[1-9]\d{0,17})(?::\s*|\s+)(.+)", re.DOTALL)
+_QUOTE_MARKS = "\"'`“”"
+
+
+class DeltaRepair:
+    """Mends the states of one delta, and keeps the refusals of those that are past mending."""
+
+    def __init__(self, view: View, session: str, whole: View) -> None:
+        """`view` is what the session sees of the `whole` memory."""
+        self._view, self._session, self._whole = view, session, whole
+        self.refused: list[Refusal] = []
+
+    def states(self, operation: str, given: Sequence[Any]) -> list[dict[str, Any]]:
+        if len(given) > limits.DELTA_OPERATIONS:
+            raise InputError(f"a delta has at most {limits.DELTA_OPERATIONS:,} operations; split it")
+        mended = []
+        for state in map(unpacked, given):
+            try:
+                mended.append(self._state(operation, state))
+            except InputError as error:
+                id = state.get("id", "") if isinstance(state, dict) else state
+                self.refused.append(Refusal(operation, one_line(str(id), 60), str(error)))
+        return mended
+
+    def _state(self, operation: str, given: Any) -> dict[str, Any]:
+        if not isinstance(given, dict):
+            raise InputError(
+                'a state is an object like {"id": "price-b", "type": "attribute", "summary": "…"}'
+            )
+        state = {name: value for name, value in given.items() if not is_blank(value)}
+        if unknown := [name for name in state if name not in State.model_fields]:
+            raise InputError(f"a state has no {unknown[0]!r}; it has {', '.join(State.model_fields)}")
+        for name, value in state.items():
+            if name == "cites":
+                state[name] = [*map(self._quote, _citations(value))]
+            elif name in RELATIONS:
+                state[name] = [*map(id_of, listed(value))]
+            elif not isinstance(value, str):
+                state[name] = to_json(value)
+        if operation == "add" or "type" in state:
+            state["type"] = _type(state.get("type", "knowledge"))
+        if self._view is not self._whole:
+            self._check_within(state)
+        return state
+
+    def _check_within(self, state: dict[str, Any]) -> None:
+        named = [state.get("id", ""), *(id for name in RELATIONS for id in state.get(name, ()))]
+        named += (quote["event"] for quote in state.get("cites", ()))
+        if outside := self._whole.nodes(named).keys() - self._view.nodes(named).keys():
+            raise InputError(f"the id {min(outside)!r} belongs to another session; use a different one")
+
+    def _quote(self, given: Any) -> dict[str, Any]:
+        if isinstance(given, dict):
+            event, text = given.get("event") or given.get("id"), given.get("text") or given.get("quote")
+            if event:
+                span = {name: given[name] for name in ("start", "end") if given.get(name) is not None}
+                return {"event": str(event), "text": str(text) if text else None} | span
+            given = text or to_json(given)
+        text = str(given).strip()
+        if label_of(text) == "Event":
+            return {"event": text}
+        if (both := _WITH_EVENT.fullmatch(text)) and (
+            found := self._holder(both[2], [*self._view.events_by_id([both[1]]).values()])
+        ):
+            return found
+        for events in self._recent():
+            if found := self._holder(text, events):
+                return found
+        if self._view.states_by_id([text]):
+            raise InputError(f"{text!r} is a state; put it in derived_from, not in cites")
+        raise InputError(
+            f"no recent tool result or user message holds {one_line(text, 80)!r}; "
+            "copy a few of its words exactly, or cite its event id"
+        )
+
+    def _holder(self, text: str, events: Sequence[Event]) -> dict[str, Any] | None:
+        spellings = [each for each in dict.fromkeys((text, text.strip(_QUOTE_MARKS))) if each]
+        for event, payload in self._view.payloads(event for event in events if event.is_content):
+            for spelling in spellings:
+                if span := locate(spelling, without_recalled(payload)):
+                    return {"event": event.id, "text": spelling, "start": span[0]}
+        return None
+
+    def _recent(self) -> Iterator[list[Event]]:
+        """Newest first: the session's results, its user's words, and then those of the other sessions."""
+        for session in (self._session, None):
+            for kind, role in (("tool_result", None), ("message", "user")):
+                where = EventFilter(session=session, kinds=[kind], role=role)
+                pages = self._view.pages(where, newest_first=True, size=_PAGE)
+                yield from islice(pages, _SCANNED_EVENTS // _PAGE)
+
+
+def id_of(given: Any) -> str:
+    """An id, though the model gave the whole state."""
+    return str(given.get("id", given) if isinstance(given, dict) else given)
+
+
+def _citations(given: Any) -> list[Any]:
+    citations = listed(given)
+    if len(citations) > limits.STATE_REFERENCES:
+        raise InputError(f"a state cites at most {limits.STATE_REFERENCES:,} things")
+    return citations
+
+
+def _type(given: str) -> str:
+    name = given.strip().lower().replace("judgment", "judgement")
+    return name if name in STATE_TYPES else given
