@@ -3,17 +3,22 @@
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 from graphmem.formats.records import NAME, VERSION, record_of
-from graphmem.ingest.batches import BATCH_EVENTS, Progress
-from graphmem.log.view import View
+from graphmem.log.view import PAGE, View
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.events import EventFilter
 
 
-def export(view: View, path: str | os.PathLike[str] | IO[bytes], *, progress: Progress | None = None) -> int:
+def export(
+    view: View,
+    path: str | os.PathLike[str] | IO[bytes],
+    *,
+    progress: Callable[[int, int], None] | None = None,
+) -> int:
     """Write the events that are there at the start. A file appears whole or not at all, owner-only."""
     if not isinstance(path, str | os.PathLike):
         return _write(view, path, progress)
@@ -28,7 +33,7 @@ def export(view: View, path: str | os.PathLike[str] | IO[bytes], *, progress: Pr
         raise InputError(f"cannot export to {os.fspath(path)}: {error.strerror}") from None
 
 
-def _replace(view: View, target: Path, progress: Progress | None) -> int:
+def _replace(view: View, target: Path, progress: Callable[[int, int], None] | None) -> int:
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".graphmem-", suffix=".part")
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -40,7 +45,7 @@ def _replace(view: View, target: Path, progress: Progress | None) -> int:
     return total
 
 
-def _write(view: View, file: IO[bytes], progress: Progress | None) -> int:
+def _write(view: View, file: IO[bytes], progress: Callable[[int, int], None] | None) -> int:
     head = view.reader.head()
     total, written = head.seq, 0
     file.write(_line({"format": NAME, "version": VERSION}))
@@ -48,7 +53,7 @@ def _write(view: View, file: IO[bytes], progress: Progress | None) -> int:
         for event, data in view.raw_payloads(view.events(EventFilter(last=total))):
             file.write(_line(record_of(event, data)))
             written += 1
-            if progress and (event.seq % BATCH_EVENTS == 0 or event.seq == total):
+            if progress and (event.seq % PAGE == 0 or event.seq == total):
                 progress(event.seq, total)
     finally:
         # Appends leave the events before them alone, but a forget does not.

@@ -11,10 +11,10 @@ from graphmem.model.errors import NotFoundError, StoreError
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType, Entity, Node
 from graphmem.model.ids import ENTITY_PREFIX, label_of, seq_of
-from graphmem.model.patterns import find_spans
 from graphmem.model.settings import Settings, settings_from
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, decode
+from graphmem.rules.patterns import find_spans
 from graphmem.rules.redaction import Redactor
 from graphmem.rules.staleness import Evidence
 from graphmem.stores.blobs import Blobs, unpack

@@ -1,14 +1,12 @@
 """Users' regular expressions. They run on RE2, in linear time, so none can pin the CPU."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import re2
 
 from graphmem.model.errors import InputError
-from graphmem.model.text import as_text, decode, encode, one_line
-from graphmem.rules.redaction import span_of
+from graphmem.model.text import encode, one_line
 
 
 @lru_cache(maxsize=256)
@@ -23,20 +21,3 @@ def compile_pattern(pattern: str) -> Any:
             f"{one_line(pattern, 80)!r} is not a valid pattern: {one_line(error.args[0], 80)}. "
             "The syntax is RE2's, which has no look-around or back-references"
         ) from None
-
-
-def find_spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
-    """Where each match's first group, or else the match, stands, in characters."""
-    data = encode(text)
-    byte = character = 0
-    for start, end in map(span_of, compile_pattern(pattern).finditer(data)):
-        if start < end:
-            first = character + len(decode(data[byte:start]))
-            byte, character = end, first + len(decode(data[start:end]))
-            yield first, character
-
-
-def find_all(pattern: str, text: str) -> list[str]:
-    """Each match's first group that took part, or the whole match if there is none."""
-    matches = compile_pattern(pattern).finditer(encode(text))
-    return [as_text(next((group for group in match.groups() if group), match.group())) for match in matches]

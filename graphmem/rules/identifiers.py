@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from graphmem.model.patterns import find_all
+from graphmem.rules.patterns import find_all
 
 MENTIONS_PER_EVENT = 100
 SCANNED_CHARS = 64_000

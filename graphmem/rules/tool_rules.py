@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from graphmem.model.events import Event
-from graphmem.model.patterns import find_all
 from graphmem.model.settings import Settings, Thing, ToolRule
 from graphmem.model.text import fingerprint, to_json
 from graphmem.rules import shell
 from graphmem.rules.coding_rules import CODING_RULES
+from graphmem.rules.patterns import find_all
 
 _THINGS_PER_CALL = 64
 _DEFAULT = ToolRule(tool="*")
