@@ -17,7 +17,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from graphmem.model.events import Event
-    from graphmem.model.settings import Thing, ToolRule
+    from graphmem.model.settings import Resource, Thing, ToolRule
     from graphmem.model.states import Quote, State, StateNode
     from graphmem.reading import MemoryView
     from graphmem.session import Session
@@ -37,6 +37,7 @@ __all__ = [
     "NotFoundError",
     "QueryError",
     "Quote",
+    "Resource",
     "Session",
     "State",
     "StateNode",
@@ -55,6 +56,7 @@ _MODULES = {
     "Session": "session",
     "State": "model.states",
     "StateNode": "model.states",
+    "Resource": "model.settings",
     "Thing": "model.settings",
     "Threaded": "threaded",
     "ToolRule": "model.settings",

@@ -113,7 +113,7 @@ class Memory(MemoryView):
         return self._log.store.namespaces()
 
     def session(self, id: str, *, isolated: bool = False, parent: str | None = None) -> Session:
-        """A new or resumed session. If `isolated`, it is its own world. `parent` is the call it serves."""
+        """A new or resumed session. If `isolated`, it sees only itself. `parent` is the call it serves."""
         return Session(
             self._log,
             check_name("a session's id", id),

@@ -75,7 +75,7 @@ WITH DISTINCT s
 RETURN properties(s) AS state
 
 // name: newest
-UNWIND $things AS thing
+UNWIND $resources AS thing
 CALL (thing) {
   MATCH (t:Touch {owner: $namespace, thing: thing}) USING INDEX t:Touch(owner, thing, seq) WHERE t.seq <= $last
   RETURN t.seq AS seq ORDER BY t.owner DESC, t.thing DESC, t.seq DESC LIMIT 1
@@ -84,14 +84,14 @@ MATCH (e:Event {namespace: $namespace, id: 'e' + seq}) USING INDEX e:Event(names
 RETURN thing, properties(e) AS event
 
 // name: touching
-UNWIND $things AS thing
+UNWIND $resources AS thing
 MATCH (t:Touch {owner: $namespace, thing: thing}) USING INDEX t:Touch(owner, thing, seq) WHERE t.seq <= $last
 WITH thing, t.seq AS seq
 MATCH (e:Event {namespace: $namespace, id: 'e' + seq}) USING INDEX e:Event(namespace, id)
 RETURN thing, properties(e) AS event ORDER BY seq
 
 // name: watchers
-UNWIND $things AS thing
+UNWIND $resources AS thing
 MATCH (w:Watch {owner: $namespace, thing: thing}) USING INDEX w:Watch(owner, thing)
 WITH DISTINCT w.state AS id
 MATCH (s:State {namespace: $namespace, id: id}) USING INDEX s:State(namespace, id)

@@ -29,7 +29,7 @@ class _Checked(Exception):
 @click.option(
     "--isolated/--shared",
     default=None,
-    help="Whether each session is a world of its own. By default, benchmark runs are.",
+    help="Whether each session is isolated from the others. By default, benchmark runs are.",
 )
 @json_option
 def import_(path: str, as_json: bool, **arguments: Any) -> None:

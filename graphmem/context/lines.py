@@ -108,8 +108,12 @@ def subject(call: Event) -> str:
     rule = rule_for(call.tool or "", call.arguments)
     if script := script_in(call, rule):
         return script
-    files = (thing for thing in (*rule.reads, *rule.changes) if thing.kind == "file" and not thing.pattern)
-    argument = next((name for thing in files for name in thing.arguments), None)
+    files = (
+        resource
+        for resource in (*rule.reads, *rule.changes)
+        if resource.kind == "file" and not resource.pattern
+    )
+    argument = next((name for resource in files for name in resource.arguments), None)
     rest = dict(call.arguments) if isinstance(call.arguments, dict) else {}
     if not isinstance(path := rest.pop(argument, None), str):
         return ""

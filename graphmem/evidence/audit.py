@@ -24,7 +24,7 @@ _CALLS_AT_ONCE = 200
 _MENTIONS = 20_000
 _NAMES_AN_ID = re.compile(r"(.*_)?(number|code|ref|reference|sku|key|token|sha|user(name)?)s?|.*ids?")
 _NAMES_A_QUERY = re.compile(r"(.*_)?(pattern|query|regex|glob|expression)")
-_NAMES_A_NEW_THING = re.compile(r"(new|out|output|dest|destination)(_.*)?")
+_NAMES_A_NEW_RESOURCE = re.compile(r"(new|out|output|dest|destination)(_.*)?")
 _MISSING = re.compile(
     r"no such file|not found|not exist|can(no|')t (open|access|read|find|stat)", re.IGNORECASE
 )
@@ -142,7 +142,7 @@ class _Page:
         if use.edge and creates(self._seen[use.edge.target], use.wanted):
             return False
         text, name = use.value.text, name_of(use.value.argument)
-        if _NAMES_A_QUERY.fullmatch(name) or _NAMES_A_NEW_THING.fullmatch(name):
+        if _NAMES_A_QUERY.fullmatch(name) or _NAMES_A_NEW_RESOURCE.fullmatch(name):
             return False
         if is_path(text):
             cwd = use.call.fields.get("cwd")
@@ -176,15 +176,15 @@ class _Page:
         return outdated
 
     def _answers(self, results: Iterable[Event]) -> dict[str, list[Event]]:
-        topics = list({result.topic for result in results if result.topic})
-        return self._view.reader.touching(topics, self._view.last) if topics else {}
+        keys = list({result.topic for result in results if result.topic})
+        return self._view.reader.touching(keys, self._view.last) if keys else {}
 
 
 def _successor(result: Event, call: Event, answers: dict[str, list[Event]]) -> Event | None:
     """The result that stood in the place of this one when the call was made."""
-    same_topic = answers.get(result.topic or "", [])
-    known = bisect_left(same_topic, call.seq, key=lambda answer: answer.seq)
-    newest = same_topic[known - 1] if known else result
+    same_key = answers.get(result.topic or "", [])
+    known = bisect_left(same_key, call.seq, key=lambda answer: answer.seq)
+    newest = same_key[known - 1] if known else result
     if newest.id == result.id or (result.error and newest.seq < result.seq):
         return None
     return newest

@@ -80,9 +80,9 @@ def _changed_results(view: View, start: int, end: int) -> list[ChangedResult]:
     return [
         ChangedResult(
             id=result.id,
-            previous=before[topic].id,
+            previous=before[key].id,
             question=one_line(f"{result.tool} {to_json(result.arguments)}"),
         )
-        for topic, result in sorted(after.items(), key=lambda item: item[1].seq)
-        if result.sha256 != before[topic].sha256
+        for key, result in sorted(after.items(), key=lambda item: item[1].seq)
+        if result.sha256 != before[key].sha256
     ]

@@ -12,11 +12,11 @@ from graphmem.model.errors import InputError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import Edge, state_text
 from graphmem.model.ids import label_of, seq_of
-from graphmem.model.settings import Settings, Thing
+from graphmem.model.settings import Resource, Settings
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, printable
 from graphmem.rules.quotes import excerpt, locate, spellings
-from graphmem.rules.tool_rules import rule_for, thing_names
+from graphmem.rules.tool_rules import resource_names, rule_for
 
 Relation = Literal["said", "thought", "used", "read", "changed", "returned", "concluded"]
 
@@ -141,8 +141,10 @@ def _relation(name: str, event: Event, result: Event | None, settings: Settings)
         return "thought" if event.kind == "reasoning" else "said"
     rule = rule_for(event.tool or "", event.arguments, settings)
 
-    def among(things: Sequence[Thing]) -> bool:
-        named = (each for thing in things for each in thing_names(thing, event.arguments, event.fields))
+    def among(resources: Sequence[Resource]) -> bool:
+        named = (
+            each for resource in resources for each in resource_names(resource, event.arguments, event.fields)
+        )
         return any(each == name or each.endswith("/" + name.removeprefix("./")) for each in named)
 
     if result and result.changes and among(rule.changes):

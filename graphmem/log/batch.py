@@ -67,7 +67,7 @@ class Batch:
         changes.events += (_as_stored(event) for event, _ in self._new)
         self._transaction.apply(changes)
         if changes.touches and (
-            watchers := self._transaction.watchers(list({thing for thing, _ in changes.touches}))
+            watchers := self._transaction.watchers(list({resource for resource, _ in changes.touches}))
         ):
             self._transaction.apply(Changes(changes.head, states=recheck(watchers, self._view)))
         return written
@@ -145,7 +145,9 @@ class Batch:
         if not session.events:
             session.isolated = event.isolated
         elif event.isolated and not session.isolated:
-            raise InputError(f"session {session.id!r} already shares its world, so it cannot become isolated")
+            raise InputError(
+                f"session {session.id!r} already shares its results with others, so it cannot become isolated"
+            )
         event.isolated = session.isolated
         return session
 
@@ -171,7 +173,7 @@ class Batch:
         )
         if result.is_content and not call.forgotten:
             result.topic, answers, result.reads, result.changes = effects_of(result, call, self._settings)
-            self._changes.touches += ((thing, result.seq) for thing in {*result.reads, *result.changes})
+            self._changes.touches += ((resource, result.seq) for resource in {*result.reads, *result.changes})
             if answers:
                 self._answers.append(result)
 
@@ -180,15 +182,15 @@ class Batch:
             return
         newest = self._transaction.newest(list({result.topic or "" for result in self._answers}))
         for result in self._answers:
-            topic = result.topic or ""
-            before = newest.get(topic)
+            key = result.topic or ""
+            before = newest.get(key)
             if before and not happened_after(result, before):
                 self._changes.edges.append(Edge("SUPERSEDES", before.id, result.id, result.seq))
                 continue
             if before:
                 self._changes.edges.append(Edge("SUPERSEDES", result.id, before.id, result.seq))
-            newest[topic] = result
-            self._changes.touches.append((topic, result.seq))
+            newest[key] = result
+            self._changes.touches.append((key, result.seq))
 
     def _keep_payload(self, event: Event, entry: Entry) -> None:
         if event.forgotten:

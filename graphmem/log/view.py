@@ -214,13 +214,13 @@ class View:
     def evidence(self, states: Iterable[StateNode]) -> Evidence:
         """What the log says about the events that these states cite."""
         cited = self.events_by_id(quote.event for state in states for quote in state.cites)
-        topics = list({event.topic for event in cited.values() if event.topic})
-        things = list({thing for event in cited.values() for thing in event.reads})
+        keys = list({event.topic for event in cited.values() if event.topic})
+        resources = list({resource for event in cited.values() for resource in event.reads})
         known: dict[str, Event] = {}
         read = cache(lambda result: self.payload(known[result]))
         return Evidence(
             cited=cited,
-            newest=self.reader.newest(topics, self.last) if topics else {},
-            touching=self.reader.touching(things, self.last) if things else {},
+            newest=self.reader.newest(keys, self.last) if keys else {},
+            touching=self.reader.touching(resources, self.last) if resources else {},
             payload=lambda event: read(known.setdefault(event.id, event).id),
         )

@@ -6,7 +6,7 @@ from functools import reduce
 from graphmem.log.state_changes import resettle
 from graphmem.log.view import View
 from graphmem.maintenance.damage import tried_payloads
-from graphmem.maintenance.replica import ALL, edges_made_by, things_of
+from graphmem.maintenance.replica import ALL, edges_made_by, keys_of
 from graphmem.model.events import Event, EventFilter, Request, happened_after
 from graphmem.model.graph import STATE_RELATIONS, Edge
 from graphmem.model.ids import event_id
@@ -46,7 +46,7 @@ def _states_affected(
     referring = view.edges([*removed], [*STATE_RELATIONS.values()], "in", ALL)
     released = view.edges([*removed], ["SUPERSEDES"], "out", ALL)
     found = view.states_by_id([*(e.source for e in citing + referring), *(e.target for e in released)])
-    found |= {state.id: state for state in transaction.watchers(things_of(events))}
+    found |= {state.id: state for state in transaction.watchers(keys_of(events))}
     return [state for id, state in found.items() if id not in removed]
 
 
@@ -79,8 +79,8 @@ def _close_chains(changes: Changes, view: View, gone: Sequence[Event]) -> None:
         if edge != before.get(result.seq):
             moved.append(result)
             changes.edges += [edge] if edge else []
-            things = {*result.reads, *result.changes, result.topic if is_newest else None}
-            changes.touches += ((thing, result.seq) for thing in things if thing)
+            resources = {*result.reads, *result.changes, result.topic if is_newest else None}
+            changes.touches += ((resource, result.seq) for resource in resources if resource)
     changes.events += moved
     changes.edges += (edge for edge in edges_made_by(view, moved) if edge.type != "SUPERSEDES")
 

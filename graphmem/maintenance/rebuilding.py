@@ -115,7 +115,7 @@ class _Rebuild:
 
 
 def _touches(view: View, events: Sequence[Event]) -> list[tuple[str, int]]:
-    found = [(thing, event.seq) for event in events for thing in {*event.reads, *event.changes}]
+    found = [(resource, event.seq) for event in events for resource in {*event.reads, *event.changes}]
     for event in events:
         if event.topic and (newest := view.reader.newest([event.topic], event.seq).get(event.topic)):
             found += [(event.topic, event.seq)] * (newest.id == event.id)

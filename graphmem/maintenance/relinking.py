@@ -35,9 +35,9 @@ class Reach:
 
     def follow(self, view: View) -> None:
         for page in view.pages(EventFilter(first=self._read_to + 1)):
-            worlds = {*self._recent, *(world for _, world in self._mentioned)}
-            worlds.update(world for event in page if event.seq in self._forgotten for world in _worlds(event))
-            near = [event for event in page if not worlds.isdisjoint(_worlds(event))]
+            scopes = {*self._recent, *(scope for _, scope in self._mentioned)}
+            scopes.update(scope for event in page if event.seq in self._forgotten for scope in _scopes(event))
+            near = [event for event in page if not scopes.isdisjoint(_scopes(event))]
             entities = defaultdict(list)
             sources = [event.id for event in near if may_be_a_source(event)]
             for edge in view.edges(sources, ["MENTIONS"], "out", ALL):
@@ -47,7 +47,7 @@ class Reach:
             self._read_to = page[-1].seq
 
     def _see(self, view: View, event: Event, entities: Sequence[str]) -> None:
-        places = [(entity, world) for entity in entities for world in _worlds(event)]
+        places = [(entity, scope) for entity in entities for scope in _scopes(event)]
         if event.seq in self._forgotten:
             self._recent[event.session] = RECENT_EVENTS
             dict.update(self._mentioned, dict.fromkeys(places, OLDER_CANDIDATES))
@@ -65,7 +65,7 @@ class Reach:
         folder = folder_of(arguments, call.fields)
         values = parts_of(arguments, self._rules.at(call.seq).entity_patterns).values
         names = {name for _, text, _ in values for name in entity_names(wanted(text, folder), folder)}
-        return any((entity_id(name), world) in self._mentioned for name in names for world in _worlds(call))
+        return any((entity_id(name), scope) in self._mentioned for name in names for scope in _scopes(call))
 
     def relink(self, transaction: Transaction, view: View) -> None:
         """Give each call the edges that it would get if it were logged now, in its old place."""
@@ -100,7 +100,7 @@ class _Earlier:
         return self._transaction.mentions(entities, session, limit, self.last)
 
 
-def _worlds(event: Event) -> Iterator[str]:
+def _scopes(event: Event) -> Iterator[str]:
     yield event.session
     if not event.isolated:
         yield _SHARED

@@ -64,5 +64,5 @@ def edges_made_by(view: View, events: Sequence[Event]) -> list[Edge]:
     return sorted(made, key=edge_order)
 
 
-def things_of(events: Sequence[Event]) -> list[str]:
+def keys_of(events: Sequence[Event]) -> list[str]:
     return list({each for event in events for each in (event.topic, *event.reads, *event.changes) if each})

@@ -12,10 +12,10 @@ from graphmem.maintenance.damage import UNREADABLE, readable_events, tried_paylo
 from graphmem.maintenance.replica import (
     ALL,
     edges_made_by,
+    keys_of,
     locked_view,
     replay,
     scratch_log,
-    things_of,
 )
 from graphmem.model.errors import InputError, UnwritableError
 from graphmem.model.events import Event, EventFilter
@@ -121,10 +121,10 @@ def _compare_events(actual: View, expected: View, page: Sequence[Event]) -> Iter
     stored = actual.events_by_id(event.id for event in page)
     yield from _compare_nodes(stored.values(), page)
     yield from _compare_edges(edges_made_by(actual, page), edges_made_by(expected, page))
-    things, last = things_of(page), page[-1].seq
-    newest = actual.reader.newest(things, last)
-    for thing, event in expected.reader.newest(things, last).items():
-        if thing not in newest or newest[thing].id != event.id:
+    resources, last = keys_of(page), page[-1].seq
+    newest = actual.reader.newest(resources, last)
+    for resource, event in expected.reader.newest(resources, last).items():
+        if resource not in newest or newest[resource].id != event.id:
             yield Problem("graph", event.id, "it is not known as the newest result of its kind")
     searched = (event for event in page if event.is_content and event.size < 16 * PASSAGE_LENGTH)
     for event, payload in expected.payloads(islice(searched, _SEARCHED_PER_PAGE)):

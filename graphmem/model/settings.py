@@ -31,20 +31,24 @@ def _fit_for_hooks(pattern: str) -> str:
 _Pattern = Annotated[str, AfterValidator(_compiled)]
 
 
-class Thing(Checked):
-    """How a call's arguments name something in the world.
+class Resource(Checked):
+    """How a call's arguments name a resource, such as a file or a booking.
 
-    The bare name of an argument is short for `Thing(kind=name, arguments=[name])`.
+    The bare name of an argument is short for `Resource(kind=name, arguments=[name])`.
     """
 
     kind: str
-    """Tools that speak of the same thing give it the same kind. A `file` is compared as a path."""
+    """Tools that speak of the same resource give it the same kind. A `file` is compared as a path."""
     arguments: list[str] = Field(default=[])
     """The arguments that together name it. None are needed if there is only one, such as a cart."""
     pattern: _Pattern | None = None
     """Finds the names inside the arguments, as its first group. Free-text arguments are searched whole."""
     in_output: bool = False
     """The name is in the result's preview, not in the arguments."""
+
+
+Thing = Resource
+"""The same class, under its first name."""
 
 
 class ToolRule(Checked):
@@ -57,24 +61,24 @@ class ToolRule(Checked):
     named_by: list[str] | None = None
     """Calls that agree in these arguments ask the same question. By default they must agree in all."""
     scope: Literal["world", "folder", "session"] = "world"
-    """Where a question is the same one. With `session`, the things are the session's own too."""
+    """Where a question is the same one. With `session`, the resources are the session's own too."""
     shell: str | None = None
     """The argument that holds a shell command, which then names the question and the files."""
-    reads: list[Thing] = Field(default=[])
-    changes: list[Thing] = Field(default=[])
+    reads: list[Resource] = Field(default=[])
+    changes: list[Resource] = Field(default=[])
     action: bool = False
     """Its results supersede nothing, as with a move in a game."""
     errors_are_results: bool = False
     """A failure is an answer, as with a test run."""
     no_answer: _Pattern | None = None
-    """A result whose preview has this pattern says nothing of the world, as when a call was refused."""
+    """A result whose preview has this pattern answers nothing, as when a call was refused."""
 
     @field_validator("reads", "changes", mode="before")
     @classmethod
     def _takes_argument_names(cls, value: Any) -> Any:
         if not isinstance(value, list | tuple):
             return value
-        return [Thing(kind=each, arguments=[each]) if isinstance(each, str) else each for each in value]
+        return [Resource(kind=each, arguments=[each]) if isinstance(each, str) else each for each in value]
 
 
 class Settings(Checked):

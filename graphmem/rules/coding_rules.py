@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphmem.model.settings import Thing, ToolRule
+from graphmem.model.settings import Resource, ToolRule
 from graphmem.rules.shell import PATCHED_FILE
 
 
@@ -10,8 +10,8 @@ def _each(tools: str, **rule: Any) -> list[ToolRule]:
     return [ToolRule(tool=tool, **rule) for tool in tools.split()]
 
 
-def _file(argument: str) -> list[Thing]:
-    return [Thing(kind="file", arguments=[argument])]
+def _file(argument: str) -> list[Resource]:
+    return [Resource(kind="file", arguments=[argument])]
 
 
 _NEVER_RAN = (
@@ -21,8 +21,8 @@ _NEVER_RAN = (
 )
 _SHELL: dict[str, Any] = {"scope": "folder", "errors_are_results": True, "no_answer": _NEVER_RAN}
 
-_TASK = Thing(kind="task", arguments=["taskId"])
-_TASKS = Thing(kind="task list")
+_TASK = Resource(kind="task", arguments=["taskId"])
+_TASKS = Resource(kind="task list")
 _CLAUDE_CODE = [
     ToolRule(
         tool="Read",
@@ -51,7 +51,7 @@ _CODEX = [
     ToolRule(tool="exec_command", shell="cmd", **_SHELL),
     ToolRule(
         tool="apply_patch",
-        changes=[Thing(kind="file", arguments=["input"], pattern=PATCHED_FILE)],
+        changes=[Resource(kind="file", arguments=["input"], pattern=PATCHED_FILE)],
         action=True,
         no_answer=_NEVER_RAN,
     ),
@@ -68,7 +68,7 @@ _EDITOR: dict[str, Any] = {
     r"|Parameter `|No edit history|usage: )",
 }
 # Its old text actions work on the open file, which only their output names.
-_OPEN_FILE = [Thing(kind="file", pattern=r"^\[File: (.+?) \(\d+ lines", in_output=True)]
+_OPEN_FILE = [Resource(kind="file", pattern=r"^\[File: (.+?) \(\d+ lines", in_output=True)]
 _SWE_AGENT = [
     *_each(_EDITORS, when={"command": "view"}, reads=_file("path"), **_EDITOR),
     *_each(_EDITORS, changes=_file("path"), **_EDITOR),

@@ -18,16 +18,16 @@ class Evidence:
 
     cited: Mapping[str, Event]
     newest: Mapping[str, Event]
-    """By topic: the result that answers it now."""
+    """By supersession key: the result that answers it now."""
     touching: Mapping[str, Sequence[Event]]
-    """By thing: the results that read or changed it."""
+    """By resource: the results that read or changed it."""
     payload: Callable[[Event], Payload]
 
 
 def watched(state: StateNode, cited: Mapping[str, Event]) -> list[str]:
-    """The topics and things on which a new result could change this state's status."""
+    """The supersession keys and resources on which a new result could change this state's status."""
     events = [] if state.superseded_by else [cited[quote.event] for quote in state.cites]
-    return sorted({thing for event in events for thing in (event.topic, *event.reads) if thing})
+    return sorted({resource for event in events for resource in (event.topic, *event.reads) if resource})
 
 
 def evidence_cause(state: StateNode, evidence: Evidence) -> Cause | None:
@@ -42,8 +42,8 @@ def evidence_cause(state: StateNode, evidence: Evidence) -> Cause | None:
             latest = cited
         elif not _holds(latest, quote, evidence):
             return Cause(reason="result_superseded", source=cited.id, by=latest.id, path=path)
-        for thing in cited.reads:
-            if action := _unread_change(thing, latest, quote, evidence):
+        for resource in cited.reads:
+            if action := _unread_change(resource, latest, quote, evidence):
                 return Cause(reason="thing_changed", source=cited.id, by=action.id, path=path)
     return None
 
@@ -54,13 +54,13 @@ def _holds(result: Event, quote: Quote, evidence: Evidence) -> bool:
     return quote.text is not None and locate(quote.text, evidence.payload(result)) is not None
 
 
-def _unread_change(thing: str, latest: Event, quote: Quote, evidence: Evidence) -> Event | None:
-    """The last action on the thing since `latest`, unless a read after it showed the evidence again."""
-    since = [event for event in evidence.touching.get(thing, ()) if happened_after(event, latest)]
-    action = max((event for event in since if thing in event.changes), key=by_happening, default=None)
+def _unread_change(resource: str, latest: Event, quote: Quote, evidence: Evidence) -> Event | None:
+    """The last action on the resource since `latest`, unless a read after it showed the evidence again."""
+    since = [event for event in evidence.touching.get(resource, ()) if happened_after(event, latest)]
+    action = max((event for event in since if resource in event.changes), key=by_happening, default=None)
     if action is None:
         return None
-    rereads = (event for event in since if thing in event.reads and not happened_after(action, event))
+    rereads = (event for event in since if resource in event.reads and not happened_after(action, event))
     return None if any(_holds(event, quote, evidence) for event in rereads) else action
 
 

@@ -8,21 +8,21 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from graphmem.model.events import Event
-from graphmem.model.settings import Settings, Thing, ToolRule
+from graphmem.model.settings import Resource, Settings, ToolRule
 from graphmem.model.text import fingerprint, to_json
 from graphmem.rules import shell
 from graphmem.rules.coding_rules import CODING_RULES
 from graphmem.rules.patterns import find_all
 
-_THINGS_PER_CALL = 64
+_RESOURCES_PER_CALL = 64
 _DEFAULT = ToolRule(tool="*")
 
 _Named = tuple[str, str]
-"""A thing's kind and name."""
+"""A resource's kind and name."""
 
 
 class ToolEffects(NamedTuple):
-    """Topics and things are opaque names, which differ between isolated sessions."""
+    """Supersession keys and resources are opaque names, which differ between isolated sessions."""
 
     topic: str | None
     answers: bool
@@ -60,7 +60,7 @@ def effects_of(result: Event, call: Event, settings: Settings) -> ToolEffects:
     if "cwd" in result.fields and "cwd" not in call.fields:
         # `Session.tool` gives its fields to the result.
         call = replace(call, fields=result.fields)
-    reads, changes = _things(rule.reads, call, result), _things(rule.changes, call, result)
+    reads, changes = _resources(rule.reads, call, result), _resources(rule.changes, call, result)
     answers = rule.errors_are_results or not result.error
     if script := script_in(call, rule):
         found = shell.effects(script, folder_of(call.arguments, call.fields))
@@ -71,17 +71,17 @@ def effects_of(result: Event, call: Event, settings: Settings) -> ToolEffects:
         answers = answers and not (result.error and question is None)
     else:
         question = None if rule.changes and not rule.reads else _question(rule, call, reads)
-    world = result.session if result.isolated or rule.scope == "session" else ""
+    scope = result.session if result.isolated or rule.scope == "session" else ""
 
-    def names(things: list[_Named]) -> tuple[str, ...]:
-        kept = list(dict.fromkeys(things))[:_THINGS_PER_CALL] if answers else []
-        return tuple(fingerprint(world, *thing) for thing in kept)
+    def names(resources: list[_Named]) -> tuple[str, ...]:
+        kept = list(dict.fromkeys(resources))[:_RESOURCES_PER_CALL] if answers else []
+        return tuple(fingerprint(scope, *resource) for resource in kept)
 
     # Codex names the process of a command that is still running, whose output is thus only a start.
     if rule.action or question is None or (script and "process" in result.fields):
         return ToolEffects(None, False, names(reads), names(changes))
     return ToolEffects(
-        fingerprint(world, to_json(question, checked=True)), answers, names(reads), names(changes)
+        fingerprint(scope, to_json(question, checked=True)), answers, names(reads), names(changes)
     )
 
 
@@ -94,8 +94,8 @@ def _question(rule: ToolRule, call: Event, reads: Sequence[_Named]) -> list[Any]
     paths = [name for kind, name in reads if kind == "file"]
     if paths and isinstance(arguments, dict):
         # A path says where the call looked, from whichever folder and however it was spelled.
-        whole = (thing for thing in rule.reads if thing.kind == "file" and not thing.pattern)
-        arguments = arguments | {name: None for thing in whole for name in thing.arguments}
+        whole = (resource for resource in rule.reads if resource.kind == "file" and not resource.pattern)
+        arguments = arguments | {name: None for resource in whole for name in resource.arguments}
     return [call.tool, arguments, paths or shell.path_in(folder_of(call.arguments, call.fields), ".")]
 
 
@@ -115,24 +115,28 @@ def folder_of(arguments: Any, fields: Mapping[str, Any]) -> str:
     return folder and posixpath.normpath(folder)
 
 
-def _things(things: Sequence[Thing], call: Event, result: Event) -> list[_Named]:
+def _resources(resources: Sequence[Resource], call: Event, result: Event) -> list[_Named]:
     return [
-        (thing.kind, name)
-        for thing in things
-        for name in thing_names(thing, call.arguments, call.fields, result.preview)
+        (resource.kind, name)
+        for resource in resources
+        for name in resource_names(resource, call.arguments, call.fields, result.preview)
     ]
 
 
-def thing_names(thing: Thing, arguments: Any, fields: Mapping[str, Any], preview: str = "") -> list[str]:
-    """The names that a call gives a thing. `preview` is its result's."""
-    source = preview if thing.in_output else arguments
-    values = [source] if isinstance(source, str) else [_by_name(source).get(name) for name in thing.arguments]
+def resource_names(
+    resource: Resource, arguments: Any, fields: Mapping[str, Any], preview: str = ""
+) -> list[str]:
+    """The names that a call gives a resource. `preview` is its result's."""
+    source = preview if resource.in_output else arguments
+    values = (
+        [source] if isinstance(source, str) else [_by_name(source).get(name) for name in resource.arguments]
+    )
     if any(value is None for value in values):
         return []
     text = "\n".join(map(_as_text, values))
-    names = find_all(thing.pattern, text) if thing.pattern else [text]
+    names = find_all(resource.pattern, text) if resource.pattern else [text]
     folder = folder_of(arguments, fields)
-    return [shell.path_in(folder, name) for name in names] if thing.kind == "file" else names
+    return [shell.path_in(folder, name) for name in names] if resource.kind == "file" else names
 
 
 def _as_text(value: Any) -> str:

@@ -84,13 +84,13 @@ class Changes:
     edges: list[Edge] = field(default_factory=list)
     """From events, and from the states in `rewritten`. The target of MENTIONS is created if it is new."""
     touches: list[tuple[str, int]] = field(default_factory=list)
-    """A topic or thing, and the `seq` of a result that answered, read or changed it."""
+    """A supersession key or resource, and the `seq` of a result that answered, read or changed it."""
     states: list[StateNode] = field(default_factory=list)
     rewritten: dict[str, str] = field(default_factory=dict)
     """The search terms of each state that was added or updated. Its earlier edges are dropped."""
     removed: list[str] = field(default_factory=list)
     watches: dict[str, list[str]] = field(default_factory=dict)
-    """By state: the topics and things that it depends on from now on."""
+    """By state: the supersession keys and resources that it depends on from now on."""
 
 
 class Reader(Protocol):
@@ -141,11 +141,11 @@ class Reader(Protocol):
     def holders(self, digests: Sequence[str]) -> dict[str, list[int]]:
         """The `seq` of every event that has each of these payloads, in log order."""
 
-    def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
-        """The last result that touched each topic."""
+    def newest(self, keys: Sequence[str], last: int | None = None) -> dict[str, Event]:
+        """The last result that touched each supersession key."""
 
-    def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
-        """Every result that touched each thing, in log order."""
+    def touching(self, resources: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+        """Every result that touched each resource, in log order."""
 
     def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
         """For each event, the `seq`s of it and of up to `distance` events on either side in its session.
@@ -164,8 +164,8 @@ class Transaction(Reader, Protocol):
 
     def look_up(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> WriteState: ...
 
-    def watchers(self, things: Sequence[str]) -> list[StateNode]:
-        """The states that depend on any of these topics or things."""
+    def watchers(self, resources: Sequence[str]) -> list[StateNode]:
+        """The states that depend on any of these supersession keys or resources."""
 
     def mentions(
         self, entities: Sequence[str], session: str, limit: int, last: int | None = None

@@ -48,8 +48,8 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
     inside, seqs = {node.id for node in held}, [node.seq for node in held]
     moments = _moments(snapshots, scope, max(seqs))
     sessions = view.sessions(sorted({event.session for event in scope.events})) if trace is None else []
-    # A context shows the other sessions of its world, so only a file that holds them all may have one.
-    worlds = [each.id for each in sessions if session is None or each.isolated][-_CONTEXTS:]
+    # A context shows all sessions of its isolation scope, so only a file that holds them may have one.
+    scopes = [each.id for each in sessions if session is None or each.isolated][-_CONTEXTS:]
     requests = view.requests(MOST_NODES, session=session) if trace is None else []
     exported = {
         "overview": {
@@ -68,7 +68,7 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
         "pasts": _pasts(snapshots, scope, moments or [], inside),
         "sessions": [*map(session_card, sessions)],
         "requests": cards(view, reversed(requests)),
-        "contexts": [api.context(snapshot, id, budget) for id in worlds for budget in _BUDGETS],
+        "contexts": [api.context(snapshot, id, budget) for id in scopes for budget in _BUDGETS],
     }
     return Exported(build(exported).html, len(scope.events), len(states))
 

@@ -105,14 +105,14 @@ class Compactor:
             room = each.digest - PER_MESSAGE - bridge * (PER_MESSAGE + count(BRIDGE))
             # States move on between folds, but a digest that has been shown must stay as it is.
             key = folded_by(each, transcript), room, earlier
-            digests[key] = self._digests.get(key) or digest(self._world(), *key, count)
+            digests[key] = self._digests.get(key) or digest(self._isolation_scope(), *key, count)
             shown += [{"role": "assistant", "content": BRIDGE}] * bridge
             shown.append({"role": "user", "content": digests[key]})
             earlier += "\n" + digests[key]
         self._digests = digests
         return [*shown, *_kept(messages, transcript, last.signed), *_kept(messages, transcript, last.recent)]
 
-    def _world(self) -> IsolationScope:
+    def _isolation_scope(self) -> IsolationScope:
         return IsolationScope.of(self._log.view(), self._session, isolated=self._isolated)
 
 

@@ -105,5 +105,5 @@ def _mark(said: Sequence[Said]) -> None:
             each.outdated_by = newest.get(event.topic)
             if not event.error or event.reads:
                 newest.setdefault(event.topic, event.id)
-        each.changed_by = next((changers[thing] for thing in event.reads if thing in changers), None)
+        each.changed_by = next((changers[resource] for resource in event.reads if resource in changers), None)
         changers |= dict.fromkeys(event.changes, event.call or event.id)

@@ -184,22 +184,21 @@ class EmbeddedReader:
             found.setdefault(digest.hex(), []).append(seq)
         return found
 
-    def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
+    def newest(self, keys: Sequence[str], last: int | None = None) -> dict[str, Event]:
         query = f"""
-            SELECT j.value, {EVENT_COLUMNS} FROM json_each(:topics) j CROSS JOIN events e WHERE e.ns = :ns
+            SELECT j.value, {EVENT_COLUMNS} FROM json_each(:keys) j CROSS JOIN events e WHERE e.ns = :ns
             AND e.seq = (SELECT max(seq) FROM touches WHERE ns = :ns AND thing = j.value AND seq <= :last)"""
         return {
-            row[0]: rows.event_from(row[1:])
-            for row in self._all(query, topics=listed(topics), last=_bound(last))
+            row[0]: rows.event_from(row[1:]) for row in self._all(query, keys=listed(keys), last=_bound(last))
         }
 
-    def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+    def touching(self, resources: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
         query = f"""
             SELECT t.thing, {EVENT_COLUMNS} FROM touches t CROSS JOIN events e USING (ns, seq)
-            WHERE t.ns = :ns AND t.thing IN (SELECT value FROM json_each(:things)) AND t.seq <= :last
+            WHERE t.ns = :ns AND t.thing IN (SELECT value FROM json_each(:resources)) AND t.seq <= :last
             ORDER BY t.seq"""
         found: dict[str, list[Event]] = {}
-        for row in self._all(query, things=listed(things), last=_bound(last)):
+        for row in self._all(query, resources=listed(resources), last=_bound(last)):
             found.setdefault(row[0], []).append(rows.event_from(row[1:]))
         return found
 

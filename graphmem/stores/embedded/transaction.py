@@ -56,13 +56,13 @@ class EmbeddedTransaction(EmbeddedReader):
             blobs={digest.hex(): bool(indexed) for digest, indexed in blobs},
         )
 
-    def watchers(self, things: Sequence[str]) -> list[StateNode]:
+    def watchers(self, resources: Sequence[str]) -> list[StateNode]:
         query = f"""
             SELECT {STATE_COLUMNS} FROM states s INDEXED BY states_by_id WHERE s.ns = :ns AND s.id IN (
-                SELECT w.state FROM json_each(:things) j CROSS JOIN watches w
+                SELECT w.state FROM json_each(:resources) j CROSS JOIN watches w
                 WHERE w.ns = :ns AND w.thing = j.value
             )"""
-        return [*map(rows.state_from, self._all(query, things=listed(things)))]
+        return [*map(rows.state_from, self._all(query, resources=listed(resources)))]
 
     def mentions(
         self, entities: Sequence[str], session: str, limit: int, last: int | None = None
@@ -171,7 +171,7 @@ class EmbeddedTransaction(EmbeddedReader):
             "INSERT INTO state_terms (rowid, terms) SELECT number, ?3 FROM states WHERE ns = ?1 AND id = ?2",
             changes.rewritten.items(),
         )
-        watches = ((thing, id) for id, things in changes.watches.items() for thing in things)
+        watches = ((resource, id) for id, resources in changes.watches.items() for resource in resources)
         self._many("INSERT INTO watches VALUES (?, ?, ?)", watches)
 
     def _put_edges(self, edges: Sequence[Edge], events: Sequence[Event]) -> None:

@@ -123,13 +123,13 @@ class Neo4jReader:
     def holders(self, digests: Sequence[str]) -> dict[str, list[int]]:
         return {row["digest"]: sorted(row["seqs"]) for row in self._all(query("holders"), digests=[*digests])}
 
-    def newest(self, topics: Sequence[str], last: int | None = None) -> dict[str, Event]:
-        found = self._all(query("newest"), things=[*topics], last=_bound(last))
+    def newest(self, keys: Sequence[str], last: int | None = None) -> dict[str, Event]:
+        found = self._all(query("newest"), resources=[*keys], last=_bound(last))
         return {row["thing"]: event_from(row["event"]) for row in found}
 
-    def touching(self, things: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+    def touching(self, resources: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
         found: dict[str, list[Event]] = {}
-        for row in self._all(query("touching"), things=[*set(things)], last=_bound(last)):
+        for row in self._all(query("touching"), resources=[*set(resources)], last=_bound(last)):
             found.setdefault(row["thing"], []).append(event_from(row["event"]))
         return found
 

@@ -39,10 +39,13 @@ class Neo4jTransaction(Neo4jReader):
             return _write_state_from(self._answer)
         return _write_state_from(self._all(query("look_up"), **lookup._asdict())[0])
 
-    def watchers(self, things: Sequence[str]) -> list[StateNode]:
-        if self._unwatched.issuperset(things):
+    def watchers(self, resources: Sequence[str]) -> list[StateNode]:
+        if self._unwatched.issuperset(resources):
             return []
-        return [properties.state_from(row["state"]) for row in self._all(query("watchers"), things=[*things])]
+        return [
+            properties.state_from(row["state"])
+            for row in self._all(query("watchers"), resources=[*resources])
+        ]
 
     def mentions(
         self, entities: Sequence[str], session: str, limit: int, last: int | None = None
@@ -114,7 +117,7 @@ class Neo4jTransaction(Neo4jReader):
             scope=self._scope,
             removed=changes.removed,
             unwatched=[*changes.watches, *changes.removed],
-            watches=[[thing, id] for id, things in changes.watches.items() for thing in things],
+            watches=[[resource, id] for id, resources in changes.watches.items() for resource in resources],
             states=[*map(properties.state_properties, changes.states)],
             texts=[*changes.rewritten.items()],
             edges=[*map(_edge_row, edges)],

@@ -16,8 +16,8 @@ MATCH (e:Event {namespace: $namespace, id: row.event.id}) USING INDEX e:Event(na
 WITH e, row, e.sha256 AS digest, COLLECT { MATCH (e)-[:MENTIONS]->(entity) RETURN entity } AS entities
 CALL (e, row) {
   UNWIND [each IN [e.topic, e.reads, e.changes, row.event.topic, row.event.reads, row.event.changes]
-          WHERE each IS NOT NULL] AS things
-  UNWIND split(things, ' ') AS thing
+          WHERE each IS NOT NULL] AS resources
+  UNWIND split(resources, ' ') AS thing
   WITH DISTINCT e, thing
   MATCH (t:Touch {owner: $namespace, thing: thing, seq: e.seq}) USING INDEX t:Touch(owner, thing, seq) DELETE t
 }
