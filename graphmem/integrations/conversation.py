@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from graphmem.context.compaction.transcript import MessageList
 from graphmem.context.scope import IsolationScope
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
-from graphmem.ingest.recording import Recorder
-from graphmem.messages.markers import FoldMarker
+from graphmem.ingest.live import LiveList
 from graphmem.model.errors import InputError
 from graphmem.model.events import HISTORY_KINDS, Draft
 from graphmem.model.text import fingerprint, to_json
@@ -50,7 +49,8 @@ class Conversation:
         self.tools = tools or MemoryTools(session, budget=reply, count_tokens=count_tokens)
         self._log, self._searcher, self._isolated, self._parent = binding_of(session)
         self._lock = threading.Lock()
-        self._transcript: tuple[int, MessageList] | None = None
+        self._live = LiveList(self._log, session.id, isolated=self._isolated, parent=self._parent)
+        self._transcript: MessageList | None = None
 
     @property
     def memory(self) -> MemoryView:
@@ -72,20 +72,12 @@ class Conversation:
 
         A list that begins `after` an event is not taken for an earlier one that says the same.
         """
-        view = self._log.view()
-        start = [{"role": "user", "content": str(FoldMarker(after))}] if after else []
         with self._lock:
-            head = view.reader.head()
             # If the log refuses a message, or is away, the next call starts afresh.
-            known, self._transcript = self._transcript, None
-            if known is None or known[0] != head.epoch:
-                recorder = Recorder(self._log, self.session.id, isolated=self._isolated, parent=self._parent)
-                known = head.epoch, MessageList(recorder, len)
-            transcript = known[1]
-            transcript.recorder.catch_up(view, head.seq)
-            transcript.update([*start, *messages])
-            self._transcript = known
-            return [turn.seqs for turn in transcript.turns[len(start) :]]
+            transcript, self._transcript = self._transcript or MessageList(self._live, len), None
+            transcript.update(list(messages), after=after)
+            self._transcript = transcript
+            return [turn.seqs for turn in transcript.turns]
 
     def fit(self, messages: Sequence[Message], instructions: str | None = None) -> list[Kept]:
         """What `compact` makes of the list, in the room that the instructions leave."""

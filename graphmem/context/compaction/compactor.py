@@ -15,7 +15,7 @@ from graphmem.context.compaction.transcript import MessageList
 from graphmem.context.compaction.turns import PER_MESSAGE
 from graphmem.context.scope import IsolationScope
 from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
-from graphmem.ingest.recording import Recorder
+from graphmem.ingest.live import LiveList
 from graphmem.log.writer import Log
 from graphmem.messages.dialects import read_live
 from graphmem.messages.markers import BRIDGE, FoldMarker
@@ -33,10 +33,11 @@ class Compactor:
     """One session's folds. All that it holds can be worked out again from the list and the log."""
 
     def __init__(self, log: Log, session: str, *, isolated: bool, parent: str | None) -> None:
-        self._log, self._session, self._isolated, self._parent = log, session, isolated, parent
+        self._log, self._session, self._isolated = log, session, isolated
+        self._live = LiveList(log, session, isolated=isolated, parent=parent)
         self._lock = threading.Lock()
         self._transcript: MessageList | None = None
-        self._epoch = self._budget = self._planned = self._tokens = 0
+        self._budget = self._planned = self._tokens = 0
         self._folds: list[Fold] = []
         self._shown: tuple[Fold, _Shown] | None = None
         self._digests: dict[tuple[Folded, int, str], str] = {}
@@ -58,17 +59,14 @@ class Compactor:
             return [*shown, *messages[last.end :]]
 
     def _read(self, messages: list[Any], count: Counter) -> tuple[MessageList, int]:
-        view = self._log.view()
-        head = view.reader.head()
         # If the log refuses a message, or is away, the next call starts afresh.
         transcript, self._transcript = self._transcript, None
-        if transcript is None or head.epoch != self._epoch:
-            recorder = Recorder(self._log, self._session, isolated=self._isolated, parent=self._parent)
-            transcript, self._epoch, self._digests = MessageList(recorder, count), head.epoch, {}
-        elif transcript.count != count:
-            transcript, self._digests = MessageList(transcript.recorder, count), {}
-        transcript.recorder.catch_up(view, head.seq)
+        if transcript is None or transcript.count != count:
+            transcript, self._digests = MessageList(self._live, count), {}
+        epoch = self._live.epoch
         same = transcript.update(messages)
+        if self._live.epoch != epoch:
+            self._digests = {}
         self._transcript = transcript
         return transcript, same
 

@@ -29,7 +29,7 @@ class Folded:
 
 def folded_by(fold: Fold, transcript: MessageList) -> Folded:
     """The list's own events, and those that a digest in it stands for. What was edited out stays out."""
-    turns, recorder = transcript.turns, transcript.recorder
+    turns, live = transcript.turns, transcript.live
 
     def events(positions: Sequence[int]) -> list[int]:
         return [seq for at in positions for seq in turns[at].seqs]
@@ -38,15 +38,15 @@ def folded_by(fold: Fold, transcript: MessageList) -> Folded:
     given = notice.through if (notice := transcript.notice(fold.end)) else 0
     gone = range(fold.cut - 1, len(fold.opening.positions) - 1, -1)
     own = islice((seq for at in gone for seq in reversed(turns[at].seqs)), _LATEST)
-    last_given = bisect_right(recorder.seqs, given)
-    latest = sorted({*recorder.seqs[max(0, last_given - _LATEST) : last_given], *own} - {*opening})[-_LATEST:]
+    last_given = bisect_right(live.seqs, given)
+    latest = sorted({*live.seqs[max(0, last_given - _LATEST) : last_given], *own} - {*opening})[-_LATEST:]
     first, last = (bisect_left(transcript.asking, at) for at in (fold.start, fold.cut))
     asked = set(events(_ends(transcript.asking[first:last])))
     is_added = fold.digests > fold.digest
     if not is_added:
-        asked.update(_ends(recorder.asked[: bisect_right(recorder.asked, given)]))
+        asked.update(_ends(live.asked[: bisect_right(live.asked, given)]))
     since = min(events(range(fold.start, fold.cut)), default=1) - 1 if is_added else 0
-    through = max(filter(recorder.is_in_order, latest), default=max([*latest, *opening], default=0))
+    through = max(filter(live.is_in_order, latest), default=max([*latest, *opening], default=0))
     kept = next(iter(events(fold.signed.positions)), None)
     if fold.recent.tokens < sum(turns[at].tokens for at in fold.recent.positions):
         # Previews hide most of them, so the digest may draw on these too.
