@@ -16,8 +16,8 @@ from benchmarks.variants import VARIANTS, Variant
 from graphmem import InputError, Memory, MemoryTools, Session
 from graphmem.agent import Agent, Call, Model, Tool, Usage
 from graphmem.agent.prompt import whole_state
-from graphmem.context.tokens import estimate_tokens
 from graphmem.model.text import to_json
+from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.recall import as_data
 
 WRITE = (

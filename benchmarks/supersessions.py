@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from graphmem import Event, Memory
-from graphmem.context.lines import event_line
 from graphmem.model.text import one_line
+from graphmem.rendering.lines import event_line
 
 FOLDERS = ("claude-code", "codex", "swe-agent", "mini-swe-agent", "atif", "prolong-arc")
 

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"errors", "model"},
     {"rules"},
-    {"messages", "stores"},
+    {"messages", "rendering", "stores"},
     {"log"},
     {"formats", "evidence", "grep"},
     {"ingest", "search"},

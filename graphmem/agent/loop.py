@@ -12,11 +12,12 @@ from graphmem.agent.models import Call, Message, Model, Turn, Usage
 from graphmem.agent.prompt import index_without, opening, whole_state
 from graphmem.agent.providers import ChatModel
 from graphmem.agent.request_messages import RequestMessages, call_id
-from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event
 from graphmem.model.text import one_line, to_json, to_payload
+from graphmem.rendering.budget import Counter, check_positive, too_small
+from graphmem.rendering.estimate import estimate_tokens
 from graphmem.session import Session
 from graphmem.tools.toolset import MemoryTools
 

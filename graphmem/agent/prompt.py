@@ -1,10 +1,10 @@
 """What the model is told as a request opens, in place of the transcript of earlier requests."""
 
-from graphmem.context.lines import line, state_in_full
 from graphmem.context.render import Context
 from graphmem.model.events import Event
 from graphmem.model.text import as_text
 from graphmem.reading import MemoryView
+from graphmem.rendering.lines import line, state_in_full
 from graphmem.rules.recall import as_data
 
 

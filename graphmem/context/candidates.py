@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from graphmem.context.lines import is_aside
 from graphmem.context.scope import IsolationScope
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import Node
 from graphmem.model.ids import event_id, label_of
 from graphmem.model.states import StateFilter, StateNode, references_of
+from graphmem.rendering.lines import is_aside
 
 _STANDING = ("current", "stale")
 _TYPE_WEIGHTS = {"preference": 3.0, "judgement": 1.5}
@@ -20,7 +20,7 @@ _HALF_RECENT = 10
 _RELEVANCE = 8.0
 _IDLE = -2.0
 _STEPS = 40
-# A stale state's line has its cause too, and so takes the room of several others.
+# A stale state's line has its cause too, and so costs as much as several others.
 _STALE_LINES, _FEWEST_STALE = 3, 50
 
 

@@ -3,17 +3,18 @@
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from graphmem.context import lines
 from graphmem.context.levels import Outline, outline
-from graphmem.context.pages import Chunk, Fit, Position, fit
+from graphmem.context.pages import Chunk, Position
 from graphmem.context.progress import Disclosures, Layout, Progress
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.log.view import View
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.graph import Entity
 from graphmem.model.states import StateNode
 from graphmem.model.text import Payload
+from graphmem.rendering import lines
+from graphmem.rendering.budget import Counter, TokenBudget, check_positive
+from graphmem.rendering.paging import Fit, fit
 
 __all__ = ["Disclosure", "Disclosures", "disclose"]
 
@@ -54,24 +55,24 @@ def disclose(
     isolated: bool = False,
 ) -> Disclosure:
     """The step after the last that this request saw of `id`, or the one given. The end wraps round."""
-    for what, value in (("budget", budget), ("level", level), ("page", page)):
-        if value is not None or what == "budget":
+    limit = TokenBudget.of(budget, count_tokens)
+    for what, value in (("level", level), ("page", page)):
+        if value is not None:
             check_positive(what, value)
-    count = count_tokens or estimate_tokens
     isolation = IsolationScope.of(view, session, isolated=isolated)
     node = view.get(id)
     if isolation.isolated and not isinstance(node, Entity) and node.session != session:
         raise NotFoundError(f"{id!r} is not part of session {session!r}, which is isolated")
     read = partial(disclosures.payload, view)
-    contents = outline(isolation, node, read, has_room=lambda notes: count(notes) <= budget // 3)
+    contents = outline(isolation, node, read, for_notes=TokenBudget(budget // 3, limit.count))
     with disclosures.of(isolation) as progress:
         last = progress.get(id)
         level, page = _step(last, level, page)
         if level > len(contents.levels):
             raise InputError(f"{id!r} has no level {level}; its last is {len(contents.levels)}")
-        layout = Layout(budget, count, node.revised if isinstance(node, StateNode) else 0)
+        layout = Layout(limit, node.revised if isinstance(node, StateNode) else 0)
         starts = _known_starts(last, level, page, layout)
-        shown = _Pager(id, contents, level, budget, count).turn_to(page, starts)
+        shown = _Pages(id, contents, level, limit).turn_to(page, starts)
         span = (shown.event, shown.start or 0, shown.end or 0) if shown.event else None
         progress.pop(id, None)
         progress[id] = Progress(level, page, shown.next, tuple(starts), layout, span)
@@ -91,9 +92,9 @@ def _known_starts(last: Progress | None, level: int, page: int, layout: Layout) 
     return list(last.starts[:page]) if last.layout == layout or last.next == (level, page) else [Position()]
 
 
-class _Pager:
-    def __init__(self, id: str, contents: Outline, level: int, budget: int, count: Counter) -> None:
-        self._id, self._contents, self._level, self._budget, self._count = id, contents, level, budget, count
+class _Pages:
+    def __init__(self, id: str, contents: Outline, level: int, budget: TokenBudget) -> None:
+        self._id, self._contents, self._level, self._budget = id, contents, level, budget
         self._part = cache(contents.levels[level - 1].part)
         later = enumerate(contents.levels[level:], level + 1)
         self._next_level = next((number for number, each in later if each.is_a_step), None)
@@ -128,9 +129,8 @@ class _Pager:
         )
 
     def _fit(self, part: Chunk, page: int, start: int) -> Fit:
-        found = fit(part.body, start, partial(self._render, part, page, start), self._budget, self._count)
-        if found.tokens > self._budget:
-            raise too_small(self._budget, f"a page of {self._id!r}", found.tokens)
+        found = fit(part.body, start, partial(self._render, part, page, start), self._budget)
+        self._budget.require(found.tokens, f"a page of {self._id!r}")
         return found
 
     def _next(self, part: Chunk, page: int, end: int) -> tuple[int, int] | None:

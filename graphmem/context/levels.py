@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from graphmem.context import lines
 from graphmem.context.pages import Chunk
 from graphmem.context.scope import IsolationScope
 from graphmem.log.view import View
@@ -12,6 +11,8 @@ from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import STATE_RELATIONS, Edge, EdgeType, Entity, Node, edges_of
 from graphmem.model.states import Quote, StateFilter, StateNode, references_of
 from graphmem.model.text import Payload, one_line, to_json
+from graphmem.rendering import lines
+from graphmem.rendering.budget import TokenBudget
 
 Read = Callable[[Event], Payload]
 
@@ -49,13 +50,13 @@ class Outline:
     levels: Sequence[Level]
 
 
-def outline(isolation: IsolationScope, node: Node, read: Read, has_room: Callable[[str], bool]) -> Outline:
-    """`has_room` says whether some notes are short enough to stand above a payload."""
+def outline(isolation: IsolationScope, node: Node, read: Read, for_notes: TokenBudget) -> Outline:
+    """`for_notes` bounds the notes that stand above a payload."""
     view = isolation.view
     if isinstance(node, StateNode):
         return _state(view, node, read)
     if isinstance(node, Event):
-        return _event(view, node, read, has_room)
+        return _event(view, node, read, for_notes)
     if isinstance(node, Request):
         head = (
             f"{node.id} (request in session {lines.name(node.session)}, {lines.counted(node.calls, 'call')})"
@@ -145,7 +146,7 @@ def _payload(event: Event, read: Read, *, next: int | None = None, notes: Sequen
     return Chunk(read(event), event, next, notes)
 
 
-def _event(view: View, event: Event, read: Read, has_room: Callable[[str], bool]) -> Outline:
+def _event(view: View, event: Event, read: Read, for_notes: TokenBudget) -> Outline:
     successors = view.edges([event.id], ["SUPERSEDES"], "in", 1)
     head = f"{event.id} ({lines.event_title(event)}"
     head += f", SUPERSEDED by {successors[0].source})" if successors else ")"
@@ -160,7 +161,7 @@ def _event(view: View, event: Event, read: Read, has_room: Callable[[str], bool]
 
     whole, more = details(0, _NOTES)
     notes = [f"- {one_line(note, _NOTE_CHARS)}" for note in whole]
-    while notes and not has_room("\n".join(notes)):
+    while notes and not for_notes.fits("\n".join(notes)):
         notes.pop()
     cut = more is not None or len(notes) < len(whole) or any(len(note) > _NOTE_CHARS for note in whole)
     return Outline(

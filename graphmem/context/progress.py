@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from graphmem.context.pages import Position
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import Counter
 from graphmem.log.view import View
 from graphmem.model.events import Event
 from graphmem.model.text import Payload
+from graphmem.rendering.budget import TokenBudget
 
 SESSIONS = 1_024
 IDS_PER_REQUEST = 128
@@ -22,8 +22,7 @@ _LARGE_BYTES = 2**18
 class Layout(NamedTuple):
     """What the starts of pages depend on."""
 
-    budget: int
-    count: Counter
+    budget: TokenBudget
     revised: int
 
 

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
-from graphmem.context import lines
 from graphmem.context.candidates import gather
-from graphmem.context.packing import Chosen, Listed, Round, pack
 from graphmem.context.pages import Chunk
 from graphmem.context.progress import Disclosures, Progress
 from graphmem.context.relevance import Relevance
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import Counter, check_positive, estimate_tokens
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
 from graphmem.model.states import StateNode
 from graphmem.model.text import one_line
+from graphmem.rendering import lines
+from graphmem.rendering.budget import Counter, TokenBudget
+from graphmem.rendering.packing import Chosen, Line, Packer
 
 _ACTIVE = "Active state"
 _STALE = "Stale: check before relying on these"
@@ -30,6 +31,14 @@ _FEWEST_READ, _MOST_READ = 50, 1_000
 _PAGES_KEPT = 8
 _REREAD_BYTES = 2**20
 _MESSAGE_CHARS = 1_200
+_MOST_MISSES = 16
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Listed(Line):
+    kind: Literal["state", "request", "event"]
+    section: str
+    seq: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,9 +50,9 @@ class Context:
     ids: tuple[str, ...]
     """The nodes that are shown, in the order of the text."""
     abridged: tuple[str, ...]
-    """Active nodes that had room for one line only."""
+    """Active nodes that the budget allowed one line only."""
     left_out: tuple[str, ...]
-    """Nodes that were considered and had no room."""
+    """Nodes that were considered and did not fit."""
     exhaustive: bool
     """False if the memory may hold older things than those that were considered."""
 
@@ -62,7 +71,7 @@ def context(
     relevance_in: Callable[[IsolationScope], Relevance] | None = None,
 ) -> Context:
     """What `relevance_in` gives joins the index, and rises in it."""
-    check_positive("budget", budget)
+    packer = Packer(TokenBudget.of(budget, count_tokens), bullet="- ", most_misses=_MOST_MISSES)
     isolation = IsolationScope.of(view, session, isolated=isolated)
     with disclosures.of(isolation) as progress:
         disclosed = dict(progress)
@@ -75,56 +84,52 @@ def context(
     stale = [_entry(state, _STALE) for state in found.stale]
     index = [_indexed(node, relevance.snippets.get(node.id)) for node in found.index]
     longer = _at_length(view, found.steps, min(budget // 3, _MESSAGE_CHARS))
-    steps = [replace(_entry(event, _STEPS), full=longer.get(event.id)) for event in found.steps]
+    steps = [replace(_entry(event, _STEPS), longer=longer.get(event.id, ())) for event in found.steps]
     # Each section has a share first, so that none starves the others. Then the rest goes in the same order.
-    rounds = [
-        Round(active, 0.4),
-        Round(stale, 0.2),
-        Round(active, 0.35, in_full=True),
-        Round(index, 0.2),
-        Round(active),
-        Round(stale),
-        Round(active, in_full=True),
-        Round(steps, 0.1),
-        Round(steps, 0.2, in_full=True),
-        Round(index),
-        Round(steps),
-    ]
+    packer.add(active, 0.4)
+    packer.add(stale, 0.2)
+    packer.lengthen(active, 0.35)
+    packer.add(index, 0.2)
+    packer.add(active)
+    packer.add(stale)
+    packer.lengthen(active)
+    packer.add(steps, 0.1)
+    packer.lengthen(steps, 0.2)
+    packer.add(index)
+    packer.add(steps)
     entries = sorted(
         [*active, *stale, *index, *steps], key=lambda each: (_SECTIONS.index(each.section), each.seq, each.id)
     )
     render = partial(_render, entries, isolation.request, found.exhaustive)
-    chosen, text, tokens = pack(rounds, render, budget, count_tokens or estimate_tokens)
+    chosen, text, tokens = packer.finish(render)
     return Context(
         text=text,
         tokens=tokens,
         ids=tuple(entry.id for entry in entries if entry.id in chosen),
-        abridged=tuple(entry.id for entry in active if entry.full and chosen.get(entry.id) == entry.line),
+        abridged=tuple(entry.id for entry in active if entry.longer and chosen.get(entry.id) == entry.short),
         left_out=tuple(entry.id for entry in entries if entry.id not in chosen),
         exhaustive=found.exhaustive,
     )
 
 
-def _entry(node: StateNode | Request | Event, section: str | None = None, full: str | None = None) -> Listed:
+def _entry(node: StateNode | Request | Event, section: str | None = None, full: str | None = None) -> _Listed:
     line = lines.line(node)
-    if full == line:
-        full = None
-    elif full:
-        line += " [cut]"
+    short, longer = (f"{line} [cut]", [full]) if full and full != line else (line, [])
+    listed = partial(_Listed, node.id, short, longer, seq=node.seq)
     if isinstance(node, StateNode):
-        return Listed(node.id, "state", section or _STATES, node.seq, line, full)
+        return listed(kind="state", section=section or _STATES)
     if isinstance(node, Request):
-        return Listed(node.id, "request", section or _REQUESTS, node.seq, line, full)
-    return Listed(node.id, "event", section or _EVENTS, node.seq, line, full)
+        return listed(kind="request", section=section or _REQUESTS)
+    return listed(kind="event", section=section or _EVENTS)
 
 
-def _indexed(node: StateNode | Request | Event, snippet: str | None) -> Listed:
+def _indexed(node: StateNode | Request | Event, snippet: str | None) -> _Listed:
     if snippet and isinstance(node, Event):
-        return replace(_entry(node), line=f"{node.id} {lines.speaker(node)}: {snippet}")
+        return replace(_entry(node), short=f"{node.id} {lines.speaker(node)}: {snippet}")
     return _entry(node)
 
 
-def _active(node: StateNode | Request | Event, page: str | None) -> Listed:
+def _active(node: StateNode | Request | Event, page: str | None) -> _Listed:
     details = [page] if page else []
     if isinstance(node, StateNode):
         return _entry(node, _ACTIVE, lines.state_in_full(node) + lines.nested("", *details))
@@ -133,7 +138,7 @@ def _active(node: StateNode | Request | Event, page: str | None) -> Listed:
     return _entry(node, _ACTIVE)
 
 
-def _at_length(view: View, steps: Sequence[Event], width: int) -> dict[str, str]:
+def _at_length(view: View, steps: Sequence[Event], width: int) -> dict[str, list[str]]:
     """Longer lines for what was asked and for the newest step, if they are messages that a preview cuts."""
     if width <= lines.LINE_CHARS:
         return {}
@@ -143,7 +148,7 @@ def _at_length(view: View, steps: Sequence[Event], width: int) -> dict[str, str]
         if event.kind == "message" and event.preview.endswith("…") and event.size <= _REREAD_BYTES
     ]
     return {
-        event.id: f"{event.id} {lines.speaker(event)}: {one_line(payload, width)}"
+        event.id: [f"{event.id} {lines.speaker(event)}: {one_line(payload, width)}"]
         for event, payload in view.payloads(cut)
     }
 
@@ -164,7 +169,7 @@ def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]
     return pages
 
 
-def _render(entries: Sequence[Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> str:
+def _render(entries: Sequence[_Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> str:
     text: list[str] = []
     section = None
     missing: dict[str, int] = {}

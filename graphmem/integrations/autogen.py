@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
-from graphmem.context.compaction.room import Room
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
 from graphmem.messages.dialects import read_live
@@ -14,6 +13,7 @@ from graphmem.messages.markers import handles_in
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event
 from graphmem.model.text import encode, one_line, to_json
+from graphmem.rendering.budget import TokenBudget
 from graphmem.rules.recall import as_data
 from graphmem.search.ranking import Hit
 from graphmem.session import Session
@@ -135,7 +135,7 @@ class GraphmemMemory(Memory):
         shown = {digest_of(encode(redactor.payload(item.payload))) for item in items}
         previewed = {seq for item in texts for seq in handles_in(item)}
         recalled = "\n".join(str(item.payload) for item in texts if item.name == SOURCE)
-        room = Room(int(_RECALL_SHARE * conversation.budget), conversation.count)
+        room = TokenBudget(int(_RECALL_SHARE * conversation.budget), conversation.count)
         lines = []
         for hit in self._search(asked[-1][:_QUERY_CHARS], limit=_CANDIDATES):
             node, head = conversation.memory.get(hit.id), f"{hit.id} ({hit.kind}, {hit.status}): "

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from graphmem.context.compaction.transcript import MessageList
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.ingest.live import LiveList
 from graphmem.model.errors import InputError
 from graphmem.model.events import HISTORY_KINDS, Draft
 from graphmem.model.text import fingerprint, to_json
 from graphmem.reading import MemoryView
+from graphmem.rendering.budget import Counter, check_positive, too_small
+from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.redaction import Redactor
 from graphmem.session import Session, binding_of
 from graphmem.tools.replies import Reply

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from graphmem.context import lines
 from graphmem.evidence.subgraph import Subgraph, verb
 from graphmem.grep.matching import Match
 from graphmem.log.view import View
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
 from graphmem.model.text import Payload, one_line, to_json
+from graphmem.rendering import lines
 from graphmem.search.ranking import Hit
 from graphmem.tools.replies import Row
 

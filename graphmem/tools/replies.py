@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graphmem.context.pages import fit
-from graphmem.context.tokens import Counter
 from graphmem.model.errors import InputError
 from graphmem.model.text import printable
+from graphmem.rendering.budget import Counter, TokenBudget
+from graphmem.rendering.paging import fit
 from graphmem.rules.recall import as_data
 
 
@@ -41,13 +41,20 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Pager:
-    budget: int
-    count_tokens: Counter
+class _AsReply:
+    """Counts a text with the tags of a reply. Equal counters let `disclose` keep its pages."""
 
-    def count(self, text: str) -> int:
-        """The tokens that the text takes as a reply."""
-        return self.count_tokens(_marked(text))
+    count: Counter
+
+    def __call__(self, text: str) -> int:
+        return self.count(_marked(text))
+
+
+class Pager:
+    """Makes replies within a budget."""
+
+    def __init__(self, budget: TokenBudget) -> None:
+        self.budget = TokenBudget(budget.tokens, _AsReply(budget.count))
 
     def note(self, text: str, *, error: bool = False, ids: Sequence[str] = ()) -> Reply:
         """A reply that asking again would not continue. If it is too long, it loses its end."""
@@ -64,7 +71,7 @@ class Pager:
             return "\n".join([*(row.text for row in rows[offset:end] if row.text), footer(end)])
 
         ends = range(offset + 1, min(len(rows), offset + most) + 1)
-        end = offset + bisect_right(ends, self.budget, key=lambda end: self.count(render(end)))
+        end = offset + bisect_right(ends, False, key=lambda end: not self.budget.fits(render(end)))
         text = render(end)
         if rows and end == offset:
             end += 1
@@ -85,7 +92,7 @@ class Pager:
         def render(end: int) -> str:
             return body[start:end].removesuffix("\n") + footer(end)
 
-        found = fit(body, start, render, self.budget, self.count)
+        found = fit(body, start, render, self.budget)
         return found.end, found.text
 
 

@@ -5,9 +5,7 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from graphmem.context import lines
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import check_positive, estimate_tokens, too_small
 from graphmem.evidence import trace
 from graphmem.grep.matching import Matches, grep
 from graphmem.log.isolation import IsolatedView
@@ -16,6 +14,8 @@ from graphmem.log.view import View
 from graphmem.model.errors import GraphmemError, InputError, StoreError
 from graphmem.model.ids import event_id
 from graphmem.model.text import one_line, to_json
+from graphmem.rendering import lines
+from graphmem.rendering.budget import TokenBudget
 from graphmem.rules.recall import as_data
 from graphmem.sandbox.running import run_python
 from graphmem.search.query import Query
@@ -56,9 +56,8 @@ class MemoryTools:
         budget: int = 2_000,
         count_tokens: Callable[[str], int] | None = None,
     ) -> None:
-        check_positive("budget", budget)
-        if budget < _LEAST_BUDGET:
-            raise too_small(budget, "a tool's reply", _LEAST_BUDGET)
+        limit = TokenBudget.of(budget, count_tokens)
+        limit.require(_LEAST_BUDGET, "a tool's reply")
         known = [spec.name for spec in SPECS]
         wanted = known if only is None else [only] if isinstance(only, str) else [*only]
         names("memory tool", wanted, known)
@@ -66,7 +65,7 @@ class MemoryTools:
             raise InputError("memory_cypher is off; pass cypher=True to offer it")
         self._session = session
         self._log, self._searcher, self._isolated, _ = binding_of(session)
-        self._pager = Pager(budget, count_tokens or estimate_tokens)
+        self._pager = Pager(limit)
         self._specs = {
             spec.name: deepcopy(spec)
             for spec in SPECS
@@ -139,7 +138,7 @@ class MemoryTools:
         return self._pager.note("\n".join(report), error=bool(refused), ids=changed)
 
     def _disclose(self, id: str = "", level: int = 0, page: int = 0, query: str | None = None) -> Reply:
-        budget, count = self._pager.budget, self._pager.count
+        budget, count = self._pager.budget.tokens, self._pager.budget.count
         if not id:
             index = self._session.context(budget, query=query, count_tokens=count)
             return Reply(as_data(index.text), ids=index.ids)
@@ -163,7 +162,7 @@ class MemoryTools:
         return self._pager.rows([*lookups.hit_rows(view, hits)], offset, ending, most=_HITS)
 
     def _grep(self, pattern: str, offset: int = 0) -> Reply:
-        view, most = self._view(), self._pager.budget // 4
+        view, most = self._view(), self._pager.budget.tokens // 4
 
         def scan(*, literal: bool) -> Matches:
             return grep(

@@ -10,7 +10,7 @@ import pytest
 from graphmem import InputError, Memory, ModelError, NotFoundError, State
 from graphmem.agent import Agent, Call, ChatModel, Tool, Usage
 from graphmem.agent.loop import INTERRUPTED, NOT_MADE
-from graphmem.context.tokens import estimate_tokens
+from graphmem.rendering.estimate import estimate_tokens
 from tests.support.chat_server import calls
 
 PRICE = ("get_price", {"hotel": "B"})

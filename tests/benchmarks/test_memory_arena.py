@@ -6,7 +6,7 @@ from benchmarks.memory_arena import FullContext, GraphMemory, factories
 from benchmarks.variants import VARIANTS
 from graphmem import InputError
 from graphmem.agent import ChatModel, Usage
-from graphmem.context.tokens import estimate_tokens
+from graphmem.rendering.estimate import estimate_tokens
 from tests.support.chat_server import calls
 
 FILLER = "The agent compared the trains and the buses for that day.\n"

@@ -7,7 +7,7 @@ import pytest
 from graphmem import InputError, NotFoundError, Quote, State
 from graphmem.context import progress
 from graphmem.context.disclosure import Disclosures, disclose
-from graphmem.context.tokens import estimate_tokens
+from graphmem.rendering.estimate import estimate_tokens
 from tests.context.hard_text import HARD
 
 

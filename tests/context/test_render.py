@@ -6,8 +6,8 @@ import pytest
 from graphmem import InputError, Quote, State
 from graphmem.context.progress import Disclosures
 from graphmem.context.render import context
-from graphmem.context.tokens import estimate_tokens
 from graphmem.log.past import PastView
+from graphmem.rendering.estimate import estimate_tokens
 from tests.context.hard_text import HARD
 
 

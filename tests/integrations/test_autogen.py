@@ -8,8 +8,8 @@ from autogen_core import CancellationToken, Image
 from autogen_core.memory import MemoryContent, MemoryMimeType
 from PIL import Image as Picture
 
-from graphmem.context.tokens import estimate_tokens
 from graphmem.integrations.autogen import GraphmemMemory
+from graphmem.rendering.estimate import estimate_tokens
 from tests.support.frameworks import check_the_handbook_run, example, run_example, run_unblocked, said
 
 handbook, reader = example("handbook"), example("with_autogen")

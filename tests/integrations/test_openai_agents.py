@@ -18,8 +18,8 @@ from agents.memory import Session
 from agents.testing import ScriptedModel, assistant_message, function_call
 
 from graphmem import InputError, Memory
-from graphmem.context.tokens import estimate_tokens
 from graphmem.integrations.openai_agents import GraphmemSession
+from graphmem.rendering.estimate import estimate_tokens
 from tests.support.frameworks import check_the_handbook_run, example, run_example, run_unblocked, said
 from tests.support.traces import traces
 

@@ -9,10 +9,10 @@ from pydantic_ai import messages as ai
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from graphmem import InputError
-from graphmem.context.tokens import estimate_tokens
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.pydantic_ai import GraphmemCapability
 from graphmem.integrations.pydantic_ai_messages import pieces_of, restored
+from graphmem.rendering.estimate import estimate_tokens
 from tests.support.frameworks import check_the_handbook_run, example, run_example, run_unblocked, said
 
 handbook = example("handbook")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from graphmem import InputError, MemoryTools, State
-from graphmem.context.tokens import estimate_tokens
+from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.recall import as_data
 
 

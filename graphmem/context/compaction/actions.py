@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from graphmem.context.compaction.history import FoldedEvents, Said, brief
-from graphmem.context.compaction.room import Room
 from graphmem.model.events import Event
 from graphmem.model.text import one_line
+from graphmem.rendering.budget import TokenBudget
 
 _CALL_CHARS, _RESULT_CHARS, _REPLY_CHARS = 80, 60, 200
 # A change or an answer to the user matters for longer than a look-up does.
@@ -14,7 +14,7 @@ _LASTING = 5
 _TOOLS_NAMED = 5
 
 
-def action_history(history: FoldedEvents, room: Room) -> list[str]:
+def action_history(history: FoldedEvents, budget: TokenBudget) -> list[str]:
     latest = [each for each in history.latest if each.event.seq > history.since]
     results = {each.event.call: each for each in latest if each.event.kind == "tool_result"}
     steps: dict[int, tuple[float, str]] = {}
@@ -29,11 +29,11 @@ def action_history(history: FoldedEvents, room: Room) -> list[str]:
             line = f"{event.id} said: {one_line(each.text, _REPLY_CHARS)}"
             steps[event.seq] = (each.age + 1) / (_LASTING if lasting else 1), line
     calls = [each.event for each in latest if each.event.kind == "tool_call"]
-    if calls and not room.take(_left_out(calls)):
+    if calls and not budget.take(_left_out(calls)):
         return []
     chosen: set[int] = set()
     for seq in sorted(steps, key=lambda seq: (steps[seq][0], -seq)):
-        if not room.take(steps[seq][1]):
+        if not budget.take(steps[seq][1]):
             break
         chosen.add(seq)
     others = [call for call in calls if call.seq not in chosen]

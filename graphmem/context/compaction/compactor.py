@@ -14,13 +14,14 @@ from graphmem.context.compaction.previews import LARGE_SEQ, fitted
 from graphmem.context.compaction.transcript import MessageList
 from graphmem.context.compaction.turns import PER_MESSAGE
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import Counter, check_positive, estimate_tokens, too_small
 from graphmem.ingest.live import LiveList
 from graphmem.log.writer import Log
 from graphmem.messages.dialects import read_live
 from graphmem.messages.markers import BRIDGE, FoldMarker
 from graphmem.model.errors import InputError
 from graphmem.model.text import as_text
+from graphmem.rendering.budget import Counter, check_positive, too_small
+from graphmem.rendering.estimate import estimate_tokens
 
 _SESSIONS = 256
 _LONGEST_NOTICE = str(FoldMarker(LARGE_SEQ, LARGE_SEQ))

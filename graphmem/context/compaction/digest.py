@@ -1,22 +1,22 @@
-"""What stands for a list's folded part: the user's words, state, an account, excerpts and identifiers."""
+"""What stands for a list's folded part: the user's words, state, actions, excerpts and identifiers."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from graphmem.context import lines
 from graphmem.context.candidates import gather
 from graphmem.context.compaction.actions import action_history
 from graphmem.context.compaction.excerpts import excerpts
 from graphmem.context.compaction.folded import Folded
 from graphmem.context.compaction.history import FoldedEvents, read_history
 from graphmem.context.compaction.identifiers import identifiers_in_play
-from graphmem.context.compaction.room import Room
 from graphmem.context.scope import IsolationScope
-from graphmem.context.tokens import Counter
 from graphmem.ingest.recording import is_asked
 from graphmem.messages.markers import FoldMarker
 from graphmem.model.states import StateNode
+from graphmem.rendering import lines
+from graphmem.rendering.budget import Counter, TokenBudget
+from graphmem.rendering.packing import Line, pack
 from graphmem.rules.recall import as_data
 
 _ASKED = "The user's earlier messages, which still hold:"
@@ -28,7 +28,7 @@ _CONSTRAINT = re.compile(
 _LATEST_ASKED = 3
 _STATES = 50
 # Each section's share of what the sections before it have left.
-_ASKED_SHARE, _STATE_SHARE, _ACCOUNT_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.66
+_ASKED_SHARE, _STATE_SHARE, _ACTIONS_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.66
 # In a small digest a few identifiers are worth more than a few lines.
 _FOR_IDENTIFIERS = 300
 _CHARS_PER_TOKEN = 6
@@ -38,36 +38,38 @@ def digest(isolation: IsolationScope, folded: Folded, tokens: int, earlier: str,
     """At most `tokens` of text, which does not repeat the `earlier` digests that stay ahead of it."""
     history = read_history(isolation.view, folded)
     states = [state for state in _states(isolation) if lines.state_line(state) not in earlier]
-    room = tokens
-    while room > 0:
-        text = _write(folded.notice, history, states, f"{earlier}\n{history.in_view}", Room(room, count))
+    target = tokens
+    while target > 0:
+        text = _write(
+            folded.notice, history, states, f"{earlier}\n{history.in_view}", TokenBudget(target, count)
+        )
         # The parts were counted one by one, which no tokenizer promises to add up.
         if (excess := count(text) - tokens) <= 0:
             return text
-        room -= max(excess, tokens // 20, 1)
+        target -= max(excess, tokens // 20, 1)
     return str(folded.notice)
 
 
 def _write(
-    notice: FoldMarker, history: FoldedEvents, states: Sequence[StateNode], shown: str, room: Room
+    notice: FoldMarker, history: FoldedEvents, states: Sequence[StateNode], shown: str, budget: TokenBudget
 ) -> str:
     head, body = [str(notice)], list[str]()
-    if asked := _asked(history, room.after(head[0]).share(_ASKED_SHARE, _ASKED)):
+    if asked := _asked(history, budget.after(head[0]).share(_ASKED_SHARE, _ASKED)):
         head += (_ASKED, *asked)
-    sections: list[tuple[str, float, int, Callable[[Room, str], list[str]]]] = [
+    sections: list[tuple[str, float, int, Callable[[TokenBudget, str], list[str]]]] = [
         ("## State", _STATE_SHARE, 0, lambda left, _: _state_lines(states, left)),
-        ("## What was done", _ACCOUNT_SHARE, 0, lambda left, _: action_history(history, left)),
+        ("## What was done", _ACTIONS_SHARE, 0, lambda left, _: action_history(history, left)),
         ("## Excerpts", _EVIDENCE_SHARE, _FOR_IDENTIFIERS, partial(excerpts, history)),
         ("## Identifiers seen, by event", 1, 0, partial(identifiers_in_play, history)),
     ]
     for heading, share, spare, write in sections:
         so_far = "\n".join([*head, as_data("\n".join(body))])
-        if written := write(room.after(so_far).share(share, heading, spare), f"{shown}\n{so_far}"):
+        if written := write(budget.after(so_far).share(share, heading, spare), f"{shown}\n{so_far}"):
             body += (heading, *written)
     return "\n".join([*head, as_data("\n".join(body))] if body else head)
 
 
-def _asked(history: FoldedEvents, room: Room) -> list[str]:
+def _asked(history: FoldedEvents, budget: TokenBudget) -> list[str]:
     """The user's own words. The latest come first, then what reads as a constraint, then the short."""
     said = [each for each in history.asked if is_asked(each.event) and each.text.strip()]
     latest = {each.event.seq for each in said[-_LATEST_ASKED:]}
@@ -80,14 +82,10 @@ def _asked(history: FoldedEvents, room: Room) -> list[str]:
 
     # Equal messages, such as "go on", show once.
     order = sorted({each.text: at for at, each in enumerate(said)}.values(), key=rank)
-    widest = _CHARS_PER_TOKEN * room.tokens
-    forms = {at: list(_shorter(said[at].event.id, said[at].text, widest)) for at in order}
-    # Each has a short form before any grows, so that one pasted log cannot crowd out a constraint.
-    chosen = {at: form for at in order if room.take(form := forms[at][-1])}
-    for at in list(chosen):
-        room.give_back(chosen[at])
-        chosen[at] = room.take_first(forms[at]) or chosen[at]
-    return [chosen[at] for at in sorted(chosen)]
+    widest = _CHARS_PER_TOKEN * budget.tokens
+    forms = {said[at].event.id: [*_shorter(said[at].event.id, said[at].text, widest)] for at in order}
+    chosen = pack([Line(id, each[-1], each[:-1]) for id, each in forms.items()], budget)
+    return [chosen[each.event.id] for each in said if each.event.id in chosen]
 
 
 def _shorter(id: str, text: str, widest: int) -> Iterable[str]:
@@ -109,10 +107,6 @@ def _states(isolation: IsolationScope) -> list[StateNode]:
     return [node for node in (*found.active, *found.stale, *found.index) if isinstance(node, StateNode)]
 
 
-def _state_lines(states: Sequence[StateNode], room: Room) -> list[str]:
-    """A line for each, and then in full, while there is room."""
-    chosen = {at: line for at, state in enumerate(states) if room.take(line := lines.state_line(state))}
-    for at, line in chosen.items():
-        room.give_back(line)
-        chosen[at] = room.take_first([lines.state_in_full(states[at]), line]) or line
-    return list(chosen.values())
+def _state_lines(states: Sequence[StateNode], budget: TokenBudget) -> list[str]:
+    ranked = [Line(state.id, lines.state_line(state), [lines.state_in_full(state)]) for state in states]
+    return [*pack(ranked, budget).values()]

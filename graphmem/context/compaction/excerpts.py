@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 
 from graphmem.context.compaction.history import FoldedEvents, Said
-from graphmem.context.compaction.room import Room
 from graphmem.model.text import printable
+from graphmem.rendering.budget import TokenBudget
 
 _WRITTEN, _READ, _SEEN = 1.0, 0.3, 0.08
 _HALF_AGE = 10
@@ -45,25 +45,28 @@ def weight(said: Said, half_age: int) -> float:
     return kind * half_age / (half_age + said.age)
 
 
-def excerpts(history: FoldedEvents, room: Room, shown: str) -> list[str]:
+def excerpts(history: FoldedEvents, budget: TokenBudget, shown: str) -> list[str]:
     sources = {each.event.seq: each for each in history.latest if weight(each, _HALF_AGE)}
     worth: dict[str, float] = defaultdict(float)
     passages: list[tuple[int, list[_Line]]] = []
     for seq, each in sources.items():
         lines = list(_lines(each.text))
         passages += ((seq, lines[at : at + _PASSAGE_LINES]) for at in range(0, len(lines), _PASSAGE_LINES))
-        # A line that is one word is for the list of identifiers, where it takes less room.
+        # A line that is one word is for the list of identifiers, where it takes fewer tokens.
         for bare in {line.bare for line in lines if len(line.bare) >= _SHORTEST and not _is_word(line.bare)}:
             worth[bare] += weight(each, _HALF_AGE) * min(1, len(bare) / _FULL_CHARS) ** 2
     for line in _lines(shown):
         worth.pop(line.bare, None)
     titles = {seq: _title(history, each) for seq, each in sources.items()}
-    chosen = _choose(passages, worth, titles, room)
+    chosen = _choose(passages, worth, titles, budget)
     return [_fenced(titles[seq], "\n".join(_written(chosen[seq]))) for seq in sorted(chosen)]
 
 
 def _choose(
-    passages: list[tuple[int, list[_Line]]], worth: dict[str, float], titles: Mapping[int, str], room: Room
+    passages: list[tuple[int, list[_Line]]],
+    worth: dict[str, float],
+    titles: Mapping[int, str],
+    budget: TokenBudget,
 ) -> dict[int, dict[int, _Line]]:
     """By event and place, the lines to show."""
     chosen: dict[int, dict[int, _Line]] = {}
@@ -89,7 +92,7 @@ def _choose(
             continue
         before = chosen.get(seq, {})
         added = "\n".join(_written({line.at: line for line in lines}, follows=bool(before)))
-        if not room.take(added if before else _fenced(titles[seq], added)):
+        if not budget.take(added if before else _fenced(titles[seq], added)):
             misses += 1
             continue
         chosen[seq] = before | {line.at: line for line in lines}

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphmem.context import lines
 from graphmem.context.compaction.folded import Folded
 from graphmem.log.view import View, parse_arguments
 from graphmem.model.events import Event
 from graphmem.model.ids import event_id
 from graphmem.model.text import as_text, one_line
+from graphmem.rendering import lines
 
 _READ_BYTES = 2**20
 _KEPT_CHARS = 64_000

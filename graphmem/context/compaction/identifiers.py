@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from graphmem.context.compaction.excerpts import weight
 from graphmem.context.compaction.history import FoldedEvents
-from graphmem.context.compaction.room import Room
 from graphmem.model.events import Event
 from graphmem.model.text import one_line
+from graphmem.rendering.budget import TokenBudget
 from graphmem.rules.identifiers import identifiers
 
 _PER_EVENT = 300
@@ -16,7 +16,7 @@ _OVERHEAD_CHARS = 20
 _MOST_MISSES = 20
 
 
-def identifiers_in_play(history: FoldedEvents, room: Room, shown: str) -> list[str]:
+def identifiers_in_play(history: FoldedEvents, budget: TokenBudget, shown: str) -> list[str]:
     worth: dict[str, float] = defaultdict(float)
     sources: dict[str, Event] = {}
     for each in history.latest:
@@ -35,9 +35,8 @@ def identifiers_in_play(history: FoldedEvents, room: Room, shown: str) -> list[s
         event = sources[name]
         label = f"{event.id} {one_line(event.tool or event.role or '', 40)}:"
         # Counted after a word, as it will stand, and without the cost that any text has for being one.
-        tokens = room.count(f"{label} {name}") - (room.count(label) if event.seq in labels else -1)
-        if tokens <= room.tokens:
-            room.tokens -= tokens
+        tokens = budget.count(f"{label} {name}") - (budget.count(label) if event.seq in labels else -1)
+        if budget.spend(tokens):
             labels[event.seq] = label
             by_event[event.seq].append(name)
             shown += f" {name}"

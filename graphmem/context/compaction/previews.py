@@ -8,10 +8,10 @@ from typing import Any
 
 from graphmem.context.compaction.folds import Segment
 from graphmem.context.compaction.turns import Sized, size_of
-from graphmem.context.tokens import Counter
 from graphmem.messages.dialects import read_live
 from graphmem.messages.markers import handle_of
 from graphmem.messages.model import Part
+from graphmem.rendering.budget import Counter
 
 LARGE_SEQ = 99_999_999
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from graphmem.context.compaction.previews import least_size
 from graphmem.context.compaction.turns import Sized, is_signed, role_of, size_of
-from graphmem.context.tokens import Counter
 from graphmem.ingest.live import LiveList
 from graphmem.ingest.recording import is_asked
 from graphmem.messages.dialects import read_live
@@ -16,6 +15,7 @@ from graphmem.messages.markers import FoldMarker
 from graphmem.messages.model import Part
 from graphmem.model.errors import InputError
 from graphmem.model.text import as_text
+from graphmem.rendering.budget import Counter
 
 
 @dataclass(frozen=True, slots=True)

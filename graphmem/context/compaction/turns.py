@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphmem.context.tokens import Counter
 from graphmem.messages.model import Part
 from graphmem.model.text import as_text
+from graphmem.rendering.budget import Counter
 
 PER_MESSAGE = 4
 _PER_CALL = 8

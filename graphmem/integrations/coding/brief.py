@@ -1,7 +1,7 @@
 """What an agent is told when its session starts, or has just been compacted."""
 
-from graphmem.context.tokens import estimate_tokens
 from graphmem.memory import Memory
+from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.recall import as_data
 
 # Claude Code puts more than 10,000 characters in a file, and Codex does so past about 2,500 tokens.

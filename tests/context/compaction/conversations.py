@@ -8,8 +8,8 @@ from itertools import pairwise
 from hypothesis import strategies as st
 
 from graphmem.context.compaction.turns import size_of
-from graphmem.context.tokens import estimate_tokens
 from graphmem.messages.dialects import read_live
+from graphmem.rendering.estimate import estimate_tokens
 
 SYSTEM = {"role": "system", "content": "You are a careful agent."}
 WORDS = ("order", "parcel", "the", "was", "late", "refund", "depot", "sent", "again", "checked")

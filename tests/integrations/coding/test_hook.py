@@ -8,11 +8,11 @@ import threading
 import pytest
 
 from graphmem import Memory, State
-from graphmem.context.tokens import estimate_tokens
 from graphmem.integrations.coding import hook
 from graphmem.integrations.coding.project import Wiring
 from graphmem.integrations.coding.status import status_of
 from graphmem.log.spool import Spool
+from graphmem.rendering.estimate import estimate_tokens
 from tests.support.hooks import payload, prompt, texts, tool
 
 START = payload("SessionStart", source="compact")

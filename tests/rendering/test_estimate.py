@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from graphmem import State
-from graphmem.context.tokens import estimate_tokens
+from graphmem.rendering.estimate import estimate_tokens
 from tests.context.hard_text import HARD
 
 

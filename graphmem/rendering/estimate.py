@@ -1,12 +1,8 @@
-"""Counting tokens: the default estimate, and the rules that every budget follows."""
+"""The default count of tokens, for callers who give no tokenizer."""
 
 import string
-from collections.abc import Callable
 
-from graphmem.model.errors import InputError
 from graphmem.model.text import encode
-
-Counter = Callable[[str], int]
 
 # Each class of byte is named after one of its members. All other bytes become "0".
 _CLASSES = {
@@ -62,12 +58,3 @@ def estimate_tokens(text: str) -> int:
     size = len(classes)
     credit = -(_PER_TEXT + sum(weight * classes.count(run) for run, weight in _WEIGHTS.items())) // 100
     return min(size, max(size - credit, size // _MOST_BYTES_PER_TOKEN))
-
-
-def check_positive(what: str, value: object) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
-        raise InputError(f"{what} must be a whole number from 1 on, not {value!r}")
-
-
-def too_small(budget: int, what: str, needed: int) -> InputError:
-    return InputError(f"a budget of {budget:,} tokens cannot hold {what}; give at least {needed:,}")

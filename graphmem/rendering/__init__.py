@@ -1,0 +1,1 @@
+"""Text for a model: nodes as lines, and the token budget that lines and pages are fitted to."""
