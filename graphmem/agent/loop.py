@@ -9,9 +9,10 @@ from typing import Any, Literal
 from graphmem.agent.background import callers_loop
 from graphmem.agent.functions import Tool, invoke
 from graphmem.agent.models import Call, Message, Model, Turn, Usage
-from graphmem.agent.prompt import index_without, opening, whole_state
+from graphmem.agent.prompt import opening, whole_state
 from graphmem.agent.providers import ChatModel
 from graphmem.agent.request_messages import RequestMessages, call_id
+from graphmem.context.render import text_without
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event
@@ -155,20 +156,21 @@ class Agent:
 
     def _prompt(self, transcript: RequestMessages) -> list[Message]:
         """It only grows at its end until `compact` folds, so that the provider's cache keeps its worth."""
-        room = self._budget - self._fixed
+        left = self._budget - self._fixed
         if self._opening is None:
             if self._psa:
                 query = transcript.asked.preview
-                context = self.session.context(room // 4, query=query, count_tokens=self._count)
-                index = index_without(transcript.asked, context)
+                context = self.session.context(left // 4, query=query, count_tokens=self._count)
+                # The message follows in full. A small model that sees it listed too discloses it, not acts.
+                index = text_without(context, transcript.asked.id)
             else:
                 index = whole_state(self._memory, self.session.id)
-            self._opening = opening(self._memory, transcript.asked, index, room // 4)
+            self._opening = opening(self._memory, transcript.asked, index, left // 4)
         head = [{"role": "system", "content": self._system}, {"role": "user", "content": self._opening}]
-        room -= self._count(self._opening)
-        if room < _LEAST_FOR_STEPS:
-            raise too_small(self._budget, "the opening and a step", self._budget - room + _LEAST_FOR_STEPS)
-        steps = self.session.compact(transcript.messages(), room, count_tokens=self._count_with_id)
+        left -= self._count(self._opening)
+        if left < _LEAST_FOR_STEPS:
+            raise too_small(self._budget, "the opening and a step", self._budget - left + _LEAST_FOR_STEPS)
+        steps = self.session.compact(transcript.messages(), left, count_tokens=self._count_with_id)
         return [*(each for each in head if each["content"]), *transcript.for_model(steps)]
 
     def _count_with_id(self, text: str) -> int:

@@ -1,6 +1,6 @@
 """What the model is told as a request opens, in place of the transcript of earlier requests."""
 
-from graphmem.context.render import Context
+from graphmem.log.isolation import IsolationScope
 from graphmem.model.events import Event
 from graphmem.model.text import as_text
 from graphmem.reading import MemoryView
@@ -10,27 +10,9 @@ from graphmem.rules.recall import as_data
 
 def whole_state(memory: MemoryView, session: str) -> str:
     """What stands for the index without PSA: every state in full, and every request of the session."""
-    isolated = {each.id for each in memory.sessions() if each.isolated}
-    states = [
-        state
-        for state in memory.states()
-        if state.session == session or isolated.isdisjoint((session, state.session))
-    ]
+    states = IsolationScope.of(memory._view, session, isolated=False).visible(memory.states())
     lines = [*map(state_in_full, states), *map(line, memory.requests(session=session)[:-1])]
     return "\n".join(f"- {each}" for each in lines)
-
-
-def index_without(asked: Event, context: Context) -> str:
-    """The message follows in full. A small model that also sees it listed discloses it, instead of acting."""
-    if set(context.ids) <= {asked.id} and not context.left_out:
-        return ""
-    lines = [each for each in context.text.splitlines() if not each.startswith(f"- {asked.id} ")]
-    following = [*lines[1:], ""]
-    return "\n".join(
-        each
-        for each, after in zip(lines, following, strict=True)
-        if not each.startswith("## ") or after.startswith("- ")
-    )
 
 
 def opening(memory: MemoryView, asked: Event, index: str, answer_chars: int) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from graphmem.context.scope import IsolationScope
+from graphmem.log.isolation import IsolationScope
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import Node
 from graphmem.model.ids import event_id, label_of
@@ -40,7 +40,6 @@ def gather(
     isolation: IsolationScope, disclosed: Sequence[str], relevance: Mapping[str, float], limit: int
 ) -> Candidates:
     view, session = isolation.view, isolation.session
-    scope = session if isolation.isolated else None
     cut = []
 
     def states(where: StateFilter, most: int = limit) -> list[StateNode]:
@@ -57,31 +56,29 @@ def gather(
     pointed = [id for node in active.values() if isinstance(node, StateNode) for id in references_of(node)]
     # Each ground for a high rank has a read of its own, so that no flood of recent states can hide it.
     past: list[Node] = [
-        *states(StateFilter(session=scope, statuses=["stale"]), max(_FEWEST_STALE, limit // _STALE_LINES)),
-        *states(StateFilter(session=scope, statuses=_STANDING, types=["preference"])),
-        *states(StateFilter(session=scope, statuses=_STANDING, types=["judgement"])),
-        *states(StateFilter(session=session, statuses=_STANDING)),
-        *requests(session),
+        *states(StateFilter(statuses=["stale"]), max(_FEWEST_STALE, limit // _STALE_LINES)),
+        *states(StateFilter(statuses=_STANDING, types=["preference"])),
+        *states(StateFilter(statuses=_STANDING, types=["judgement"])),
         *view.nodes(
             [*pointed[:limit], *sorted(relevance, key=relevance.__getitem__, reverse=True)[:limit]]
         ).values(),
     ]
-    if not isolation.isolated:
-        past += [*states(StateFilter(statuses=_STANDING)), *requests(None)]
-    owned = [node for node in (*active.values(), *past) if isinstance(node, StateNode | Request | Event)]
-    visible = isolation.visible(node.session for node in owned)
-    foreign = {node.id for node in owned if node.session not in visible}
+    for whose in dict.fromkeys((session, view.session)):
+        past += [*states(StateFilter(session=whose, statuses=_STANDING)), *requests(whose)]
+    owned = isolation.visible(
+        node for node in (*active.values(), *past) if isinstance(node, StateNode | Request | Event)
+    )
     rest = {
         node.id: node
         for node in owned
-        if node.id not in active and node.id not in foreign and node.id != isolation.request
+        if node.id not in active and node.id != isolation.request
         if not (isinstance(node, StateNode) and node.superseded_by)
     }
     ranked = rank(list(rest.values()), session, set(pointed), relevance)
     recent = _latest_events(isolation)
     return Candidates(
         active=sorted(
-            (node for node in owned[: len(active)] if node.id not in foreign),
+            {node.id: node for node in owned if node.id in active}.values(),
             key=lambda node: (
                 not isinstance(node, StateNode),
                 not (isinstance(node, StateNode) and node.cause),
@@ -100,7 +97,7 @@ def _latest_events(isolation: IsolationScope) -> list[Event]:
     if isolation.request is None:
         return []
     where = EventFilter(session=isolation.session, first=int(isolation.request.removeprefix("req")))
-    return isolation.view.reader.events(isolation.view.bound(where), _STEPS, newest_first=True)
+    return isolation.view.select(where, _STEPS, newest_first=True)
 
 
 def _steps(isolation: IsolationScope, recent: Sequence[Event]) -> list[Event]:

@@ -6,10 +6,9 @@ from functools import cache, partial
 from graphmem.context.levels import Outline, outline
 from graphmem.context.pages import Chunk, Position
 from graphmem.context.progress import Disclosures, Layout, Progress
-from graphmem.context.scope import IsolationScope
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
-from graphmem.model.errors import InputError, NotFoundError
-from graphmem.model.graph import Entity
+from graphmem.model.errors import InputError
 from graphmem.model.states import StateNode
 from graphmem.model.text import Payload
 from graphmem.rendering import lines
@@ -60,9 +59,7 @@ def disclose(
         if value is not None:
             check_positive(what, value)
     isolation = IsolationScope.of(view, session, isolated=isolated)
-    node = view.get(id)
-    if isolation.isolated and not isinstance(node, Entity) and node.session != session:
-        raise NotFoundError(f"{id!r} is not part of session {session!r}, which is isolated")
+    node = isolation.get(id)
     read = partial(disclosures.payload, view)
     contents = outline(isolation, node, read, for_notes=TokenBudget(budget // 3, limit.count))
     with disclosures.of(isolation) as progress:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from graphmem.context.pages import Chunk
-from graphmem.context.scope import IsolationScope
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter, Request
 from graphmem.model.graph import STATE_RELATIONS, Edge, EdgeType, Entity, Node, edges_of
@@ -186,7 +186,7 @@ def _facts(event: Event) -> list[str]:
 
 def _steps(view: View, request: Request, first: int) -> Chunk:
     where = EventFilter(session=request.session, first=max(first, request.seq), last=request.last_seq)
-    events = view.reader.events(where, _LIST_ITEMS + 1)
+    events = view.select(where, _LIST_ITEMS + 1)
     made: dict[str, list[str]] = {}
     if any(event.kind == "state_delta" for event in events):
         for state in view.states(StateFilter(request=request.id)):
@@ -206,11 +206,10 @@ def _steps(view: View, request: Request, first: int) -> Chunk:
 def _mentions(isolation: IsolationScope, entity: Entity, first: int) -> Chunk:
     while True:
         size = max(first, _LIST_ITEMS)
-        edges = isolation.view.edges([entity.id], ["MENTIONS"], "in", first + size + 1)
+        edges = isolation.whole.edges([entity.id], ["MENTIONS"], "in", first + size + 1)
         found = isolation.view.nodes(edge.source for edge in edges[first : first + size]).values()
-        nodes = [node for node in found if isinstance(node, Event | StateNode)]
-        visible = isolation.visible(node.session for node in nodes)
-        items = [lines.line(node) for node in nodes if node.session in visible]
+        nodes = isolation.visible(node for node in found if isinstance(node, Event | StateNode))
+        items = [*map(lines.line, nodes)]
         rest = _rest(edges, first, size)
         if items or rest is None:
             return _listing(items, rest)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphmem.context.pages import Position
-from graphmem.context.scope import IsolationScope
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event
 from graphmem.model.text import Payload

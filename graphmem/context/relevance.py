@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from graphmem.context.scope import IsolationScope
 from graphmem.evidence.trace import history
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.selection import Selection
 from graphmem.model.ids import event_id
 from graphmem.search.hybrid import Searcher
@@ -25,10 +25,10 @@ class Relevance:
 def relevance_of(searcher: Searcher, query: str, isolation: IsolationScope) -> Relevance:
     """What was superseded passes its score to its successor, so that a query never revives an old value."""
     view = isolation.view
-    scope = scope_of(view, Selection.of({"session": isolation.session} if isolation.isolated else {}))
+    scope = scope_of(view, Selection.of({}))
     # The query is often the person's last message, which is shown anyway and would dwarf every other hit.
     asked = isolation.request and event_id(int(isolation.request.removeprefix("req")))
-    hits = [hit for hit in searcher.search(view, Query(query), _HITS, scope) if hit.id != asked]
+    hits = [hit for hit in searcher.search(isolation.whole, Query(query), _HITS, scope) if hit.id != asked]
     events = view.events_by_id(hit.id for hit in hits)
     scores: dict[str, float] = {}
     for hit in hits:

@@ -1,15 +1,17 @@
 """The context: active state, warnings and the index, within a hard budget."""
 
+import collections
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 from graphmem.context.candidates import gather
 from graphmem.context.pages import Chunk
 from graphmem.context.progress import Disclosures, Progress
 from graphmem.context.relevance import Relevance
-from graphmem.context.scope import IsolationScope
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
 from graphmem.model.states import StateNode
@@ -41,6 +43,24 @@ class _Listed(Line):
     seq: int
 
 
+class _Shown(NamedTuple):
+    section: str
+    id: str
+    text: str
+
+
+class _Layout(NamedTuple):
+    shown: Sequence[_Shown]
+    left_out: str
+
+    def text(self, without: str | None = None) -> str:
+        text = ["# Memory: disclose(id) shows more of any id"] if self.shown else []
+        kept = (each for each in self.shown if each.id != without)
+        for section, entries in groupby(kept, lambda each: each.section):
+            text += [f"## {section}", *(f"- {each.text}" for each in entries)]
+        return "\n".join(filter(None, [*text, self.left_out])) or "Nothing to recall yet."
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
     """What a model should see now."""
@@ -55,9 +75,15 @@ class Context:
     """Nodes that were considered and did not fit."""
     exhaustive: bool
     """False if the memory may hold older things than those that were considered."""
+    _layout: _Layout = field(repr=False, compare=False, metadata={"private": True})
 
     def __str__(self) -> str:
         return self.text
+
+
+def text_without(context: Context, id: str) -> str:
+    """The text but for one node's entry, or nothing if that is all there is to tell."""
+    return context._layout.text(without=id) if context.left_out or set(context.ids) - {id} else ""
 
 
 def context(
@@ -100,8 +126,8 @@ def context(
     entries = sorted(
         [*active, *stale, *index, *steps], key=lambda each: (_SECTIONS.index(each.section), each.seq, each.id)
     )
-    render = partial(_render, entries, isolation.request, found.exhaustive)
-    chosen, text, tokens = packer.finish(render)
+    lay_out = partial(_lay_out, entries, isolation.request, found.exhaustive)
+    chosen, text, tokens = packer.finish(lambda chosen: lay_out(chosen).text())
     return Context(
         text=text,
         tokens=tokens,
@@ -109,6 +135,7 @@ def context(
         abridged=tuple(entry.id for entry in active if entry.longer and chosen.get(entry.id) == entry.short),
         left_out=tuple(entry.id for entry in entries if entry.id not in chosen),
         exhaustive=found.exhaustive,
+        _layout=lay_out(chosen),
     )
 
 
@@ -169,22 +196,12 @@ def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]
     return pages
 
 
-def _render(entries: Sequence[_Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> str:
-    text: list[str] = []
-    section = None
-    missing: dict[str, int] = {}
-    for entry in entries:
-        if entry.id not in chosen:
-            missing[entry.kind] = missing.get(entry.kind, 0) + 1
-            continue
-        if entry.section != section:
-            text.append(f"## {(section := entry.section)}")
-        text.append(f"- {chosen[entry.id]}")
-    if text:
-        text.insert(0, "# Memory: disclose(id) shows more of any id")
-    if missing or not exhaustive:
-        counts = [lines.counted(number, kind) for kind, number in sorted(missing.items(), reverse=True)]
-        steps = f"; disclose({lines.literal(request)}) lists this request" if request else ""
-        what = ", ".join(counts + ["anything older"] * (not exhaustive))
-        text.append(f"Left out: {what}. Use search or grep{steps}.")
-    return "\n".join(text) or "Nothing to recall yet."
+def _lay_out(entries: Sequence[_Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> _Layout:
+    shown = [_Shown(entry.section, entry.id, chosen[entry.id]) for entry in entries if entry.id in chosen]
+    missing = collections.Counter(entry.kind for entry in entries if entry.id not in chosen)
+    if exhaustive and not missing:
+        return _Layout(shown, "")
+    counts = [lines.counted(number, kind) for kind, number in sorted(missing.items(), reverse=True)]
+    steps = f"; disclose({lines.literal(request)}) lists this request" if request else ""
+    what = ", ".join(counts + ["anything older"] * (not exhaustive))
+    return _Layout(shown, f"Left out: {what}. Use search or grep{steps}.")

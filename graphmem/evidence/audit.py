@@ -177,7 +177,7 @@ class _Page:
 
     def _answers(self, results: Iterable[Event]) -> dict[str, list[Event]]:
         keys = list({result.topic for result in results if result.topic})
-        return self._view.reader.touching(keys, self._view.last) if keys else {}
+        return self._view.touching(keys)
 
 
 def _successor(result: Event, call: Event, answers: dict[str, list[Event]]) -> Event | None:

@@ -75,8 +75,8 @@ def _changed_results(view: View, start: int, end: int) -> list[ChangedResult]:
             first.setdefault(result.topic, result)
     if not first:
         return []
-    before = first | view.reader.newest(list(first), start)
-    after = view.reader.newest(list(first), end)
+    before = first | view.newest(list(first), start)
+    after = view.newest(list(first), end)
     return [
         ChangedResult(
             id=result.id,

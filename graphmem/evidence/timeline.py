@@ -65,7 +65,7 @@ def timeline(view: View, name: str, *, session: str | None, limit: int) -> Timel
     ids = [edge.source for edge in view.edges([entity.id], ["MENTIONS"], "in", most)]
     seqs = sorted(seq_of(id) for id in ids if label_of(id) == "Event")
     where = view.bound(EventFilter(seqs=seqs, session=session))
-    events = view.reader.events(where, limit + 1, newest_first=True) if seqs else []
+    events = view.select(where, limit + 1, newest_first=True) if seqs else []
     states = view.states(StateFilter(ids=[id for id in ids if label_of(id) == "State"], session=session))
     entries = [*_of_events(view, entity.name, events), *_of_states(view, entity.name, states)]
     entries = [entry for entry in entries if session in (None, entry.session)]

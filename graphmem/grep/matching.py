@@ -10,7 +10,7 @@ from typing import Any, Literal
 import re2
 
 from graphmem.grep.lines import Cursor
-from graphmem.grep.prefilter import sift
+from graphmem.grep.prefilter import prefiltered
 from graphmem.log.selection import Selection
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
@@ -81,7 +81,7 @@ def grep(
     deadline = math.inf if timeout is None else time.monotonic() + timeout
     matches = Matches()
     known: dict[tuple[str, bool], list[Match]] = {}
-    for event, data in sift(view, selection, regex, deadline):
+    for event, data in prefiltered(view, selection, regex, deadline):
         try:
             _check(deadline)
             content = (event.sha256, event.binary)

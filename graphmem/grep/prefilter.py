@@ -21,7 +21,7 @@ Payloads = Iterator[tuple[Event, bytes]]
 _BATCH = 500
 
 
-def sift(view: View, selection: Selection, regex: Any, deadline: float) -> Payloads:
+def prefiltered(view: View, selection: Selection, regex: Any, deadline: float) -> Payloads:
     """In log order and with their stored bytes, selected events that include all those with a match."""
     if view.cache_folder is None:
         yield from _stored(view, selection)
@@ -37,7 +37,7 @@ def sift(view: View, selection: Selection, regex: Any, deadline: float) -> Paylo
 
     while first <= last and time.monotonic() <= deadline:
         if filtered or last - first < scan_cache.FEW_EVENTS:
-            page = view.reader.events(between(first, last).where, scan_cache.FEW_EVENTS)
+            page = view.select(between(first, last).where, scan_cache.FEW_EVENTS)
             reached = page[-1].seq if len(page) == scan_cache.FEW_EVENTS else last
             if not page or _is_sparse(page):
                 yield from view.raw_payloads(filter(is_scanned, filter(selection.admits, page)))
@@ -75,6 +75,6 @@ def _cached(view: View, selection: Selection, segment: Segment, regex: Any) -> P
     where = selection.where
     candidates = segment.candidates(regex, where.first, where.last or 0)
     while seqs := list(islice(candidates, _BATCH)):
-        for event in view.reader.events(replace(where, seqs=seqs), len(seqs)):
+        for event in view.select(replace(where, seqs=seqs), len(seqs)):
             if is_scanned(event) and selection.admits(event):
                 yield event, segment.payload(event.seq)

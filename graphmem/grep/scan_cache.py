@@ -58,11 +58,11 @@ class ScanCache:
     """One scan's use of the cache. Opening it deletes what is out of date, or past the limit."""
 
     def __init__(self, view: View, folder: Path) -> None:
-        self._view = View(view.reader, view.blobs, view.namespace)
+        self._view = view.present()
         self._folder = folder
-        self._room = _limit()
+        self._spare = _limit()
         self._files: dict[int, _File] = {}
-        self.head = view.reader.head()
+        self.head = view.head()
         with suppress(OSError):
             self._take_stock([*folder.iterdir()])
 
@@ -72,12 +72,12 @@ class ScanCache:
         end = min(end, self.head.seq)
         while first <= end:
             segment, last = self._open(first)
-            if last < end and not _is_full(segment) and self._room > 0:
+            if last < end and not _is_full(segment) and self._spare > 0:
                 try:
                     segment, last = self._extend(segment, first, last, end)
                 except (OSError, StoreError):
                     # If a payload that was asked for is unreadable, the plain scan will say so.
-                    self._room = 0
+                    self._spare = 0
             if segment:
                 yield segment, last
             if not _is_full(segment):
@@ -96,10 +96,10 @@ class ScanCache:
                     useless = time.time() - status.st_mtime > _ABANDONED_SECONDS
                 else:
                     useless = first in self._files
-                if useless or name["stamp"] not in stamps or status.st_size > self._room:
+                if useless or name["stamp"] not in stamps or status.st_size > self._spare:
                     path.unlink()
                     continue
-                self._room -= status.st_size
+                self._spare -= status.st_size
                 if not name["unfinished"]:
                     self._files[first] = _File(path, int(name["last"]), status.st_size)
 
@@ -119,7 +119,7 @@ class ScanCache:
         if file := self._files.pop(first, None):
             with suppress(OSError):
                 file.path.unlink(missing_ok=True)
-                self._room += file.size
+                self._spare += file.size
 
     def _extend(self, old: Segment | None, first: int, last: int, end: int) -> tuple[Segment | None, int]:
         """The segment with the events that follow it, once there are enough of them to be worth a write."""
@@ -134,15 +134,15 @@ class ScanCache:
         if not events or (is_little(events) and not closes):
             return old, last
         size += overhead(events[-1].seq - first + 1)
-        if size > self._room:
-            self._room = 0
+        if size > self._spare:
+            self._spare = 0
             return old, last
         path = self._folder / f"{first}-{events[-1].seq}-{self._stamp(events[-1])}"
         new = ((event.seq, data) for event, data in self._view.raw_payloads(filter(is_scanned, events)))
         self._save(path, chain(old.payloads() if old else (), new))
         self._drop(first)
         self._files[first] = _File(path, events[-1].seq, size)
-        self._room -= size
+        self._spare -= size
         return self._open(first)
 
     def _save(self, path: Path, payloads: Iterator[tuple[int, bytes]]) -> None:
@@ -163,7 +163,7 @@ class ScanCache:
             Path(unfinished).unlink(missing_ok=True)
 
     def _check_epoch(self) -> None:
-        if self._view.reader.head().epoch != self.head.epoch:
+        if self._view.head().epoch != self.head.epoch:
             raise StoreError("the log was revised during the scan")
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphmem.context.compaction.transcript import MessageList
-from graphmem.context.scope import IsolationScope
 from graphmem.ingest.live import LiveList
+from graphmem.log.isolation import IsolationScope
 from graphmem.model.errors import InputError
 from graphmem.model.events import HISTORY_KINDS, Draft
 from graphmem.model.text import fingerprint, to_json

@@ -10,10 +10,10 @@ from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError, InputError
 from graphmem.model.ids import event_id
 from graphmem.model.text import check_name, one_line, printable, to_json
-from graphmem.rules.recall import as_data, is_all_recalled
-from graphmem.tools.repair import arguments_for
+from graphmem.rules.recall import as_data
+from graphmem.tools.declaring import check_offered, offered
 from graphmem.tools.replies import Reply
-from graphmem.tools.specs import SPECS, ToolSpec, instructions
+from graphmem.tools.specs import instructions
 from graphmem.tools.toolset import MemoryTools
 
 REQUEST_BYTES = 4 * 2**20
@@ -21,18 +21,10 @@ QUIET = timedelta(minutes=30)
 """After this long, a session's conversation is taken to be over."""
 
 _OWN = "mcp-"
-_RECORD = ToolSpec(
-    "memory_record",
-    "Keep text word for word, to find and cite later. Not needed where hooks record the conversation. "
-    'source: "user" for the user\'s words, or the URL, file or command that gave the text, or none for '
-    "your own note. New text from a source marks the states that it outdates STALE.",
-    {
-        "type": "object",
-        "properties": {"text": {"type": "string"}, "source": {"type": "string"}},
-        "required": ["text"],
-    },
-    read_only=False,
-)
+
+
+class _Tools(MemoryTools):
+    _options = ("mcp",)
 
 
 class ServedTools:
@@ -48,11 +40,8 @@ class ServedTools:
         budget: int = 2_000,
     ) -> None:
         """`open_memory` takes `create`. Without a `session`, each call belongs to the live one."""
-        self.specs = {
-            spec.name: spec
-            for spec in (_RECORD, *SPECS)
-            if (spec.read_only or not read_only) and (cypher or spec.name != "memory_cypher")
-        }
+        self._tools = offered(["mcp", "cypher"] if cypher else ["mcp"], read_only=read_only)
+        self.specs = {name: tool.spec for name, tool in self._tools.items()}
         self.instructions = (
             f"{instructions(self.specs)} As a conversation begins, call memory_disclose with no id."
         )
@@ -80,19 +69,20 @@ class ServedTools:
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         """Whatever goes wrong with the call or the store is a reply, which the model can pass on."""
         try:
-            if name not in self.specs:
-                raise InputError(f"there is no tool {one_line(repr(name), 60)}; use {', '.join(self.specs)}")
+            check_offered(name, self._tools)
             if len(to_json(arguments).encode(errors="replace")) > REQUEST_BYTES:
                 raise InputError(f"a call is at most {REQUEST_BYTES // 2**20} MiB; send it in parts")
             memory = self.open(create=not self._read_only)
-            own = self._session or self._own_session()
-            if name == _RECORD.name:
-                return _record(memory, own, **arguments_for(_RECORD, arguments))
-            session = memory.session(self._session or _live_session(memory, own))
-            tools = MemoryTools(session, read_only=self._read_only, cypher=self._cypher, budget=self._budget)
+            session = memory.session(self._session or self._session_for(name, memory))
+            tools = _Tools(session, only=[name], cypher=self._cypher, budget=self._budget)
             return tools.call(name, arguments)
         except (GraphmemError, OSError) as error:
             return Reply(as_data(printable(f"Error: {one_line(str(error), 500)}")), error=True)
+
+    def _session_for(self, name: str, memory: Memory) -> str:
+        """What only this server records stays out of the sessions that hooks write."""
+        own = self._own_session()
+        return own if self._tools[name].needs == "mcp" else _live_session(memory, own)
 
     def _own_session(self) -> str:
         """A desktop app keeps one server for all its chats, so only a pause shows where one ends."""
@@ -115,16 +105,3 @@ def _live_session(memory: Memory, own: str) -> str:
     if last is None or datetime.now(UTC) - memory.get(event_id(last.last_seq)).time > QUIET:
         return own
     return last.id
-
-
-def _record(memory: Memory, session: str, text: str, source: str = "") -> Reply:
-    if not text.strip() or is_all_recalled(text):
-        raise InputError("the text is blank, or came from this memory; record only what is new")
-    # Unlike a hook's, this text has passed through a model, which may have changed it.
-    fields = {"relayed": True}
-    writer, source = memory.session(session), source.strip()
-    if source.lower() in ("", "assistant", "user"):
-        event = writer.message(source.lower() or "assistant", text, fields=fields)
-    else:
-        event = writer.tool("observe", {"source": source}, text, fields=fields)
-    return Reply(as_data(f"Recorded as {event.id}."), ids=(event.id,))

@@ -18,7 +18,7 @@ from graphmem.rules.patterns import find_spans
 from graphmem.rules.redaction import Redactor
 from graphmem.rules.staleness import Evidence
 from graphmem.stores.blobs import Blobs, unpack
-from graphmem.stores.protocol import Direction, Reader
+from graphmem.stores.protocol import Direction, Head, Matched, Reader, Scored
 
 PAGE = 1_000
 _BATCH_BYTES = 16 * 2**20
@@ -48,6 +48,16 @@ class View:
         """None inside a write, whose events may never be committed."""
         self.last: int | None = None
         """The last `seq` in view, or None to follow the log as it grows."""
+        self.session: str | None = None
+        """The only session in view, if it is isolated."""
+
+    def present(self) -> "View":
+        """The whole namespace as it is now, for caches and for what never changes."""
+        return View(self.reader, self.blobs, self.namespace)
+
+    def head(self) -> Head:
+        """Where the log stands now, whatever is in view."""
+        return self.reader.head()
 
     def seq(self) -> int:
         return self.reader.head().seq if self.last is None else self.last
@@ -67,6 +77,9 @@ class View:
 
     def bound(self, where: EventFilter) -> EventFilter:
         """The filter, kept to the events in view."""
+        if self.session is not None:
+            inside = where.session in (None, self.session)
+            where = replace(where, session=self.session) if inside else replace(where, seqs=[])
         if self.last is None or (where.last is not None and where.last <= self.last):
             return where
         return replace(where, last=self.last)
@@ -106,8 +119,15 @@ class View:
 
     def events_by_id(self, ids: Iterable[str]) -> dict[str, Event]:
         seqs = sorted({seq_of(id) for id in ids if label_of(id) == "Event"})
-        found = self.reader.events(self.bound(EventFilter(seqs=seqs)), len(seqs)) if seqs else []
+        found = self.select(EventFilter(seqs=seqs), len(seqs)) if seqs else []
         return {event.id: event for event in found}
+
+    def events_by_key(self, keys: Sequence[str]) -> dict[str, Event]:
+        return self._in_view(self.reader.events_by_key(keys))
+
+    def select(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:
+        """Up to `limit` events, in one read."""
+        return self.reader.events(self.bound(where), limit, newest_first=newest_first)
 
     def pages(
         self, where: EventFilter, *, newest_first: bool = False, size: int = PAGE
@@ -210,6 +230,37 @@ class View:
     ) -> list[Edge]:
         """Newest first."""
         return self.reader.edges(ids, types, direction, limit, self.last) if ids else []
+
+    def newest(self, keys: Sequence[str], last: int | None = None) -> dict[str, Event]:
+        """The last result with each supersession key, up to step `last`."""
+        return self._in_view(self.reader.newest(keys, self.bound(EventFilter(last=last)).last))
+
+    def touching(self, keys: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+        """Every result that touched each resource or supersession key up to step `last`, in log order."""
+        where = self.bound(EventFilter(last=last))
+        found = self.reader.touching(keys, where.last) if keys else {}
+        return {key: [*filter(where.admits, events)] for key, events in found.items()}
+
+    def around(self, events: Sequence[Event], distance: int) -> list[list[int]]:
+        """For each event, the `seq`s of it and of its neighbours in its session."""
+        return self.reader.around(events, distance, self.last) if events else []
+
+    def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
+        return self.reader.match_events(terms, self.bound(where), limit)
+
+    def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
+        """The index holds only each state's present form, so a past view matches nothing."""
+        return self.reader.match_states(terms, self._own(where), limit) if self.last is None else []
+
+    def _own(self, where: StateFilter) -> StateFilter:
+        if self.session is None:
+            return where
+        inside = where.session in (None, self.session)
+        return replace(where, session=self.session) if inside else replace(where, ids=[])
+
+    def _in_view(self, events: dict[str, Event]) -> dict[str, Event]:
+        admits = self.bound(EventFilter()).admits
+        return {key: event for key, event in events.items() if admits(event)}
 
     def evidence(self, states: Iterable[StateNode]) -> Evidence:
         """What the log says about the events that these states cite."""

@@ -175,13 +175,13 @@ class Host:
         if drop:
             held.clear()
         batch = [event]
-        room = min(_AHEAD_BYTES, self._most // 8) - size_of(event)
+        spare = min(_AHEAD_BYTES, self._most // 8) - size_of(event)
         # One look-up is not yet a loop.
-        wanted = [id for id in self._neighbours(event.id) if id not in held] if held and room > 0 else []
+        wanted = [id for id in self._neighbours(event.id) if id not in held] if held and spare > 0 else []
         found = self._view.events_by_id(wanted)
         for each in (found[id] for id in wanted if id in found and not found[id].forgotten):
-            room -= size_of(each) + 2 * ITEM_BYTES
-            if room < 0:
+            spare -= size_of(each) + 2 * ITEM_BYTES
+            if spare < 0:
                 break
             batch.append(each)
         held |= {each.id: size_of(each) + 2 * ITEM_BYTES for each in batch}

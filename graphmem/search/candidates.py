@@ -73,7 +73,7 @@ class Gatherer:
         """The seeds' neighbours, what they cite or are cited by, and the nodes of rare entities."""
         view, pool = self._view, self.pool
         events = [seed.node for seed in seeds if isinstance(seed.node, Event)]
-        runs = view.reader.around(events, _NEIGHBOURS, view.last) if events else []
+        runs = view.around(events, _NEIGHBOURS)
         pool.previous |= {event_id(b): event_id(a) for run in runs for a, b in pairwise(run)}
         ids = [seed.node.id for seed in seeds]
         states = [id for id in ids if label_of(id) == "State"]
@@ -85,7 +85,7 @@ class Gatherer:
 
     def _by_keyword(self, where: EventFilter, count: int) -> dict[str, Scored]:
         def match(asked: int) -> list[Scored]:
-            found = self._view.reader.match_events(self._query.terms, where, asked)
+            found = self._view.match_events(self._query.terms, where, asked)
             total = max(found.total, self._view.seq())
             self.pool.rarities = {term: rarity(held, total) for term, held in found.frequencies.items()}
             return found.passages
@@ -101,12 +101,10 @@ class Gatherer:
                 for state in view.states(where, newest_first=True)
             }
             return sorted(filter(scores.get, scores), key=lambda each: -scores[each])[:count]
-        found = view.reader.match_states(query.terms, where, count)
+        found = view.match_states(query.terms, where, count)
         if len(found) == count and where.statuses is None:
             # A long history of one fact must not crowd out its present version.
-            found += view.reader.match_states(
-                query.terms, replace(where, statuses=("current", "stale")), count
-            )
+            found += view.match_states(query.terms, replace(where, statuses=("current", "stale")), count)
         return [each.id for each in found]
 
     def _has_the_very_text(self) -> bool:

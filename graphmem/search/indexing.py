@@ -110,7 +110,7 @@ class Indexer:
             texts[key := fingerprint(text)] = text
             return key
 
-        events = view.reader.events(EventFilter(first=before.seq + 1, last=last), BATCH)
+        events = view.select(EventFilter(first=before.seq + 1, last=last), BATCH)
         reached = events[-1].seq if len(events) == BATCH else last
         deltas = []
         wanted = (e for e in events if e.is_content or (e.kind == "state_delta" and not e.forgotten))

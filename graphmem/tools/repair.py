@@ -1,14 +1,17 @@
-"""Reading a model's arguments by their schema, forgiving the slips whose meaning is plain."""
+"""Checking a model's arguments against their schema, and repairing mistakes whose meaning is plain."""
 
 import ast
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from graphmem.model.errors import InputError
 from graphmem.model.text import one_line, to_json
 from graphmem.tools.specs import Schema, ToolSpec
+
+Repair = Callable[[dict[str, Any]], dict[str, Any]]
 
 _FENCE = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
 _WHOLE_NUMBER = re.compile(r"\s*(\d{1,9})(\.0*)?\s*")
@@ -17,13 +20,12 @@ _WRAPPERS = ("arguments", "parameters", "properties", "input")
 _LITERAL_CHARS = 100_000
 
 
-def arguments_for(spec: ToolSpec, given: Any) -> dict[str, Any]:
+def arguments_for(spec: ToolSpec, given: Any, repair: Repair | None = None) -> dict[str, Any]:
     """The arguments with the types that the schema asks for, or an error that says how to call the tool."""
     properties, required = spec.parameters["properties"], spec.parameters.get("required", [])
     try:
         arguments = _as_object(given, required)
-        if "add" in properties and "summary" in arguments:
-            arguments = {"add": arguments}
+        arguments = repair(arguments) if repair else arguments
         unknown = [name for name in arguments if name not in properties]
         missing = [name for name in required if name not in arguments]
         if len(unknown) == len(missing) == 1 and isinstance(arguments[unknown[0]], str):
@@ -82,16 +84,26 @@ def _as_object(given: Any, required: list[str]) -> dict[str, Any]:
     raise InputError("the arguments are not a whole JSON object")
 
 
+def _choice(name: str, text: str, choices: list[str]) -> str:
+    for choice in choices:
+        if choice.lower() == text.strip().lower():
+            return choice
+    raise InputError(f"{name} must be one of {', '.join(choices)}, not {one_line(text, 40)!r}")
+
+
 def _typed(name: str, value: Any, schema: Schema) -> Any:
     kind = schema["type"]
     if kind == "array":
-        return listed(value)
+        return [_typed(f"each of {name}", each, schema["items"]) for each in listed(value)]
+    if kind == "object":
+        # The tool checks these itself, so that it can refuse one and keep the others.
+        return unpacked(value)
     if isinstance(value, list) and len(value) == 1:
         [value] = value
     if isinstance(value, str | int | float):
         text = value if isinstance(value, str) else to_json(value)
         if kind == "string":
-            return text
+            return _choice(name, text, schema["enum"]) if "enum" in schema else text
         if kind == "integer" and (number := _WHOLE_NUMBER.fullmatch(text)):
             return int(number[1])
         if kind == "boolean" and text.lower() in _TRUTH:

@@ -4,11 +4,11 @@ The schemas keep to what OpenAI, Anthropic and Gemini all accept: one type for e
 references, no defaults, and no object without properties.
 """
 
-from collections.abc import Callable, Container
+import inspect
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from graphmem.model.states import STATE_TYPES
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 Schema = dict[str, Any]
 
@@ -24,70 +24,41 @@ class ToolSpec:
     read_only: bool = True
 
 
-def _object(*required: str, **properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties} | ({"required": [*required]} if required else {})
+_SCALARS = {str: "string", int: "integer", bool: "boolean"}
 
 
-def _list(items: Schema) -> Schema:
-    return {"type": "array", "items": items}
+def spec_of(
+    function: Callable[..., Any], parameters: Sequence[inspect.Parameter], *, read_only: bool
+) -> ToolSpec:
+    hints = get_type_hints(function)
+    required = [each.name for each in parameters if each.default is each.empty]
+    schema = _object({each.name: hints.get(each.name) for each in parameters}, required)
+    return ToolSpec(function.__name__, " ".join((function.__doc__ or "").split()), schema, read_only)
 
 
-_TEXT = {"type": "string"}
-_NUMBER = {"type": "integer"}
-_TEXTS = _list(_TEXT)
-STATE = _object(
-    "id",
-    "type",
-    "summary",
-    id=_TEXT,
-    type=_TEXT | {"enum": [*STATE_TYPES]},
-    summary=_TEXT,
-    content=_TEXT,
-    cites=_TEXTS,
-    derived_from=_TEXTS,
-    supersedes=_TEXTS,
-)
+def _object(hints: Mapping[str, Any], required: Container[str]) -> Schema:
+    if not hints:
+        raise TypeError("Gemini refuses an object with no properties; give it at least one")
+    schema: Schema = {"type": "object", "properties": {name: _schema(hint) for name, hint in hints.items()}}
+    return schema | ({"required": names} if (names := [name for name in hints if name in required]) else {})
 
-SPECS = (
-    ToolSpec(
-        "memory_update",
-        "Save facts and decisions as states with ids like price-b. cites: exact quotes from tool results, "
-        "or event ids. derived_from, supersedes: state ids. update and remove reach only this request's "
-        "states; supersede older ones.",
-        _object(add=_list(STATE), update=_list(_object("id", id=_TEXT, summary=_TEXT)), remove=_TEXTS),
-        read_only=False,
-    ),
-    ToolSpec(
-        "memory_disclose",
-        "Show more of an id on each call, down to raw output. With no id: the index, ranked by query.",
-        _object(id=_TEXT, level=_NUMBER, page=_NUMBER, query=_TEXT),
-    ),
-    ToolSpec(
-        "memory_search", "Find states and events by topic.", _object("query", query=_TEXT, offset=_NUMBER)
-    ),
-    ToolSpec(
-        "memory_grep",
-        "Find a regex in all past messages, calls and results.",
-        _object("pattern", pattern=_TEXT, offset=_NUMBER),
-    ),
-    ToolSpec(
-        "memory_trace",
-        "Show what an id rests on, or with impact, what rests on it.",
-        _object("id", id=_TEXT, impact={"type": "boolean"}, offset=_NUMBER),
-    ),
-    ToolSpec(
-        "memory_python",
-        "Run sandboxed Python over the log. Defined: events(kind=, tool=) (records with id, kind, tool, "
-        "arguments, fields), read(id), states(), grep(regex), search(query).",
-        _object("code", code=_TEXT, offset=_NUMBER),
-    ),
-    ToolSpec(
-        "memory_cypher",
-        "Run read-only Cypher. Nodes: Event, State, Entity, with id; match on {namespace: $namespace}. "
-        "Edges, new to old: CITES, DERIVED_FROM, SUPERSEDES, RESULT_OF, USES, MENTIONS.",
-        _object("query", query=_TEXT, offset=_NUMBER),
-    ),
-)
+
+def _schema(hint: Any) -> Schema:
+    origin, members = get_origin(hint), [each for each in get_args(hint) if each is not NoneType]
+    if hint in _SCALARS:
+        return {"type": _SCALARS[hint]}
+    if origin in (Union, UnionType) and len(members) == 1:
+        return _schema(members[0])
+    if origin is Literal and all(isinstance(each, str) for each in members):
+        return {"type": "string", "enum": members}
+    if origin in (Sequence, list):
+        return {"type": "array", "items": _schema(members[0])}
+    if is_typeddict(hint):
+        return _object(get_type_hints(hint), hint.__required_keys__)
+    raise TypeError(
+        f"a tool takes str, int, bool, a Literal of strings, a Sequence or a TypedDict, not {hint}"
+    )
+
 
 FORMATS: dict[str, Callable[[str, str, Schema], Schema]] = {
     "openai-chat": lambda name, description, parameters: {

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, Required, TypedDict
 
-from graphmem.log.view import View
+from graphmem.log.isolation import IsolationScope
 from graphmem.model import limits
 from graphmem.model.errors import InputError, Refusal
 from graphmem.model.events import Event, EventFilter
@@ -22,25 +22,48 @@ _WITH_EVENT = re.compile(r"(e[1-9]\d{0,17})(?::\s*|\s+)(.+)", re.DOTALL)
 _QUOTE_MARKS = "\"'`“”"
 
 
-class DeltaRepair:
-    """Mends the states of one delta, and keeps the refusals of those that are past mending."""
+class NewState(TypedDict, total=False):
+    """The fields that a model is told of. It may give any that `State` has."""
 
-    def __init__(self, view: View, session: str, whole: View) -> None:
-        """`view` is what the session sees of the `whole` memory."""
-        self._view, self._session, self._whole = view, session, whole
+    id: Required[str]
+    type: Required[Literal[*STATE_TYPES]]  # type: ignore[valid-type]
+    summary: Required[str]
+    content: str
+    cites: list[str]
+    derived_from: list[str]
+    supersedes: list[str]
+
+
+class StateEdit(TypedDict, total=False):
+    id: Required[str]
+    summary: str
+
+
+def as_delta(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Repairs a state that has no `add` around it, and whole states where their ids belong."""
+    if "summary" in arguments:
+        return {"add": arguments}
+    return arguments | {"remove": [*map(_id_of, listed(arguments.get("remove")))]}
+
+
+class DeltaRepair:
+    """Repairs the states of one delta, and keeps the refusals of those that are beyond repair."""
+
+    def __init__(self, isolation: IsolationScope) -> None:
+        self._isolation, self._view = isolation, isolation.view
         self.refused: list[Refusal] = []
 
     def states(self, operation: str, given: Sequence[Any]) -> list[dict[str, Any]]:
         if len(given) > limits.DELTA_OPERATIONS:
             raise InputError(f"a delta has at most {limits.DELTA_OPERATIONS:,} operations; split it")
-        mended = []
+        repaired = []
         for state in map(unpacked, given):
             try:
-                mended.append(self._state(operation, state))
+                repaired.append(self._state(operation, state))
             except InputError as error:
                 id = state.get("id", "") if isinstance(state, dict) else state
                 self.refused.append(Refusal(operation, one_line(str(id), 60), str(error)))
-        return mended
+        return repaired
 
     def _state(self, operation: str, given: Any) -> dict[str, Any]:
         if not isinstance(given, dict):
@@ -54,19 +77,18 @@ class DeltaRepair:
             if name == "cites":
                 state[name] = [*map(self._quote, _citations(value))]
             elif name in RELATIONS:
-                state[name] = [*map(id_of, listed(value))]
+                state[name] = [*map(_id_of, listed(value))]
             elif not isinstance(value, str):
                 state[name] = to_json(value)
         if operation == "add" or "type" in state:
             state["type"] = _type(state.get("type", "knowledge"))
-        if self._view is not self._whole:
-            self._check_within(state)
+        self._check_within(state)
         return state
 
     def _check_within(self, state: dict[str, Any]) -> None:
         named = [state.get("id", ""), *(id for name in RELATIONS for id in state.get(name, ()))]
         named += (quote["event"] for quote in state.get("cites", ()))
-        if outside := self._whole.nodes(named).keys() - self._view.nodes(named).keys():
+        if outside := self._isolation.outside(named):
             raise InputError(f"the id {min(outside)!r} belongs to another session; use a different one")
 
     def _quote(self, given: Any) -> dict[str, Any]:
@@ -103,14 +125,14 @@ class DeltaRepair:
 
     def _recent(self) -> Iterator[list[Event]]:
         """Newest first: the session's results, its user's words, and then those of the other sessions."""
-        for session in (self._session, None):
+        for session in (self._isolation.session, None):
             for kind, role in (("tool_result", None), ("message", "user")):
                 where = EventFilter(session=session, kinds=[kind], role=role)
                 pages = self._view.pages(where, newest_first=True, size=_PAGE)
                 yield from islice(pages, _SCANNED_EVENTS // _PAGE)
 
 
-def id_of(given: Any) -> str:
+def _id_of(given: Any) -> str:
     """An id, though the model gave the whole state."""
     return str(given.get("id", given) if isinstance(given, dict) else given)
 

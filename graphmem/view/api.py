@@ -70,7 +70,7 @@ def overview(snapshot: Snapshot) -> Data:
     return {
         "namespace": view.namespace,
         "first": 1,
-        "last": view.reader.head().seq,
+        "last": view.head().seq,
         "stale": view.count_states(StateFilter(statuses=["stale"])),
         "focus": _focus(snapshot),
     }
@@ -81,13 +81,14 @@ def context(
 ) -> Data:
     """For the session that wrote last, unless one is named."""
     view = snapshot.view
-    latest = view.reader.events(view.bound(EventFilter(session=session)), 1, newest_first=True)
+    latest = view.select(EventFilter(session=session), 1, newest_first=True)
     if not latest:
         raise NotFoundError(
             f"{'this memory' if session is None else repr(session)} has no events at this step"
         )
     session = latest[0].session
-    return asdict(render(view, session, Disclosures(), budget=budget)) | {
+    shown = asdict(render(view, session, Disclosures(), budget=budget))
+    return {name: value for name, value in shown.items() if not name.startswith("_")} | {
         "session": session,
         "budget": budget,
     }
@@ -98,7 +99,7 @@ def _focus(snapshot: Snapshot) -> str | None:
     view = snapshot.view
     if states := view.states(StateFilter(), PAGE, newest_first=True):
         return next((state for state in states if state.type == "judgement"), states[0]).id
-    ids = [event.id for event in view.reader.events(view.bound(EventFilter()), PAGE, newest_first=True)]
+    ids = [event.id for event in view.select(EventFilter(), PAGE, newest_first=True)]
     return next(iter([edge.source for edge in view.edges(ids, ["USES"], "out", 1)] + ids), None)
 
 

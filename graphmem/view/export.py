@@ -74,7 +74,7 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
 
 
 def _of_log(snapshot: Snapshot, session: str | None) -> _Scope:
-    events = snapshot.view.reader.events(EventFilter(session=session), MOST_NODES + 1)
+    events = snapshot.view.select(EventFilter(session=session), MOST_NODES + 1)
     title = "the whole memory" if session is None else f"session {session}"
     if not events:
         advice = (
@@ -125,7 +125,7 @@ def _moments(snapshots: Snapshots, scope: _Scope, last: int) -> list[int] | None
     most = min(_MOST_MOMENTS, _MOST_STATES_REPLAYED // (view.count_states(StateFilter()) + 1))
     oldest = view.states(scope.states, 1)
     first = min([event.seq for event in scope.events[:1]] + [state.seq for state in oldest])
-    deltas = view.reader.events(EventFilter(kinds=["state_delta"], first=first, last=last), most + 1)
+    deltas = view.select(EventFilter(kinds=["state_delta"], first=first, last=last), most + 1)
     if len(deltas) > most:
         return None
     moments = {delta.seq for delta in deltas}
@@ -138,7 +138,7 @@ def _moments(snapshots: Snapshots, scope: _Scope, last: int) -> list[int] | None
     watched = {
         each for event in view.events_by_id(cited).values() for each in (event.topic, *event.reads) if each
     }
-    touches = view.reader.touching(sorted(watched), last) if watched else {}
+    touches = view.touching(sorted(watched), last)
     moments |= {event.seq for events in touches.values() for event in events if event.seq >= first}
     return sorted(moments) if len(moments) <= most else None
 

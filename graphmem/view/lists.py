@@ -28,14 +28,14 @@ def steps(
     """In log order: those from `first` on, or else those up to `last` or the end."""
     view = snapshot.view
     where = Selection.of(Filters(session=session, kind=kind, tool=tool)).where
-    window = view.bound(replace(where, first=first or 1, last=last))
-    found = view.reader.events(window, PAGE + 1, newest_first=first is None)
+    window = replace(where, first=first or 1, last=last)
+    found = view.select(window, PAGE + 1, newest_first=first is None)
     events, more = sorted(found[:PAGE], key=lambda event: event.seq), len(found) > PAGE
     if first is None:
         return page(
             cards(view, events), previous={"first": None, "last": events[0].seq - 1} if more else None
         )
-    earlier = view.reader.events(view.bound(replace(where, last=first - 1)), 1, newest_first=True)
+    earlier = view.select(replace(where, last=first - 1), 1, newest_first=True)
     return page(
         cards(view, events),
         previous={"first": None, "last": first - 1} if earlier else None,
@@ -54,7 +54,9 @@ def sessions(snapshot: Snapshot, offset: Count = 0) -> Data:
     """Newest first."""
     last = snapshot.view.seq()
     # The past replays each session that it describes, so it is asked about one page of them only.
-    ids = [each.id for each in reversed(snapshot.view.reader.sessions()) if each.events and each.seq <= last]
+    ids = [
+        each.id for each in reversed(snapshot.view.present().sessions()) if each.events and each.seq <= last
+    ]
     shown = snapshot.view.sessions(ids[offset : offset + PAGE])
     return page([*map(session_card, reversed(shown))], next=_after(offset, PAGE, len(ids)))
 
@@ -74,7 +76,7 @@ def findings(
     """The calls with findings among the latest few hundred up to `last`, newest first."""
     view = snapshot.view
     where = Selection.of(Filters(session=session, kind="tool_call", tool=tool, last=last)).where
-    calls = view.reader.events(view.bound(where), _CALLS_AUDITED + 1, newest_first=True)
+    calls = view.select(where, _CALLS_AUDITED + 1, newest_first=True)
     seqs = [call.seq for call in calls[:_CALLS_AUDITED]]
     ids = {each.id for each in audit(view, Selection(EventFilter(seqs=seqs), {}), limit=None)}
     flagged = [call for call in calls if call.id in ids]

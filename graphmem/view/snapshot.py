@@ -38,7 +38,7 @@ class Snapshots:
 
     def at(self, step: int | None = None) -> Snapshot:
         memory: MemoryView = self._memory
-        if step is not None and step < (head := memory._view.reader.head()).seq:
+        if step is not None and step < (head := memory._view.head()).seq:
             memory = self._past(step, head.epoch)
         view = memory._view
         return Snapshot(memory, view, lambda event: self._large.payload(view, event))

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from graphmem import InputError, Memory, StoreError
 from graphmem.grep import scan_cache, segments
 from graphmem.grep.matching import grep
-from graphmem.log.isolation import IsolatedView
+from graphmem.log.isolation import _IsolatedView
 from graphmem.log.selection import Selection
 from graphmem.log.view import View
 from graphmem.model.events import Draft
@@ -108,7 +108,7 @@ def test_the_cache_changes_no_answer(memory, store):
         filters=st.just({}) | st.fixed_dictionaries({}, optional=filters),
         view=st.just(memory._view)
         | st.builds(lambda seq: memory.as_of(seq)._view, steps)
-        | st.just(IsolatedView(memory._view, "s0")),
+        | st.just(_IsolatedView(memory._view, "s0")),
         limit=st.none() | st.integers(0, 40),
         timeout=st.sampled_from([None, None, None, 0]),
         ignore_case=st.booleans(),

@@ -13,8 +13,8 @@ from graphmem.context.compaction.folds import Fold, Segment, fold
 from graphmem.context.compaction.previews import LARGE_SEQ, fitted
 from graphmem.context.compaction.transcript import MessageList
 from graphmem.context.compaction.turns import PER_MESSAGE
-from graphmem.context.scope import IsolationScope
 from graphmem.ingest.live import LiveList
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.writer import Log
 from graphmem.messages.dialects import read_live
 from graphmem.messages.markers import BRIDGE, FoldMarker

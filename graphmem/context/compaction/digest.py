@@ -10,8 +10,8 @@ from graphmem.context.compaction.excerpts import excerpts
 from graphmem.context.compaction.folded import Folded
 from graphmem.context.compaction.history import FoldedEvents, read_history
 from graphmem.context.compaction.identifiers import identifiers_in_play
-from graphmem.context.scope import IsolationScope
 from graphmem.ingest.recording import is_asked
+from graphmem.log.isolation import IsolationScope
 from graphmem.messages.markers import FoldMarker
 from graphmem.model.states import StateNode
 from graphmem.rendering import lines

@@ -1,1 +1,1 @@
-"""Claude Code and Codex: the hook, its brief, and setting a project up."""
+"""Claude Code and Codex: the hook, and setting a project up."""

@@ -90,7 +90,7 @@ def _print_brief(store: str, namespace: str, session: str) -> None:
     from concurrent.futures import Future
     from threading import Thread
 
-    from graphmem.integrations.coding.brief import brief
+    from graphmem.context.brief import brief
     from graphmem.memory import Memory
 
     text: Future[str] = Future()
@@ -98,7 +98,7 @@ def _print_brief(store: str, namespace: str, session: str) -> None:
     def write() -> None:
         try:
             with Memory.open(store, namespace=namespace) as memory:
-                text.set_result(brief(memory, session))
+                text.set_result(brief(memory.session(session).context))
         except Exception as error:  # noqa: BLE001 - raised again by `result`
             text.set_exception(RuntimeError(f"a session got no brief: {error}"))
 

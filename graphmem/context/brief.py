@@ -1,6 +1,8 @@
 """What an agent is told when its session starts, or has just been compacted."""
 
-from graphmem.memory import Memory
+from collections.abc import Callable
+
+from graphmem.context.render import Context
 from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.recall import as_data
 
@@ -15,9 +17,9 @@ _LOOKING_UP = (
 )
 
 
-def brief(memory: Memory, session: str) -> str:
-    context = memory.session(session).context(_TOKENS, count_tokens=_count)
-    return f"{_LOOKING_UP}\n{as_data(context.text)}"
+def brief(context: Callable[..., Context]) -> str:
+    """`context` is the session's method of that name."""
+    return f"{_LOOKING_UP}\n{as_data(context(_TOKENS, count_tokens=_count).text)}"
 
 
 def _count(text: str) -> int:

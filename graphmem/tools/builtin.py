@@ -1,0 +1,183 @@
+"""The memory tools. A model reads each one's name, signature and docstring on every call, so keep them short.
+
+`rules/recall.py` must know a tool's calls when they are recorded. A test says when it needs to learn one.
+"""
+
+from collections.abc import Sequence
+
+from graphmem.evidence import trace
+from graphmem.grep.matching import Matches, grep
+from graphmem.log.selection import Selection
+from graphmem.model.errors import InputError
+from graphmem.model.ids import event_id
+from graphmem.model.text import one_line, to_json
+from graphmem.rendering import lines
+from graphmem.rules.recall import as_data, is_all_recalled
+from graphmem.sandbox.running import run_python
+from graphmem.search.query import Query
+from graphmem.search.scope import scope_of
+from graphmem.stores.user_cypher import run_query
+from graphmem.tools import lookups
+from graphmem.tools.declaring import ToolContext, memory_tool
+from graphmem.tools.repair import unfenced
+from graphmem.tools.replies import Reply
+from graphmem.tools.updating import DeltaRepair, NewState, StateEdit, as_delta
+
+_MOST_OFFSET = 50_000
+_HITS = 8
+_TRACED_NODES = 200
+_SECONDS = 20
+_OUTPUT_CHARS = 1_000_000
+_CYPHER_ROWS = 1_000
+_ELSEWHERE = "Try other words, or grep. What you have never seen is not in memory: get it with another tool."
+_REGEX_SYNTAX = frozenset('\\^$*+?()[]{}|"')
+
+
+@memory_tool(writes=True, needs="mcp")
+def memory_record(context: ToolContext, text: str, source: str = "") -> Reply:
+    """Keep text word for word, to find and cite later. Not needed where hooks record the conversation.
+    source: "user" for the user's words, or the URL, file or command that gave the text, or none for
+    your own note. New text from a source marks the states that it outdates STALE.
+    """
+    if not text.strip() or is_all_recalled(text):
+        raise InputError("the text is blank, or came from this memory; record only what is new")
+    # Unlike a hook's, this text has passed through a model, which may have changed it.
+    fields, source = {"relayed": True}, source.strip()
+    if source.lower() in ("", "assistant", "user"):
+        event = context.session.message(source.lower() or "assistant", text, fields=fields)
+    else:
+        event = context.session.tool("observe", {"source": source}, text, fields=fields)
+    return context.pager.note(f"Recorded as {event.id}.", ids=[event.id])
+
+
+@memory_tool(writes=True, repair=as_delta)
+def memory_update(
+    context: ToolContext,
+    add: Sequence[NewState] = (),
+    update: Sequence[StateEdit] = (),
+    remove: Sequence[str] = (),
+) -> Reply:
+    """Save facts and decisions as states with ids like price-b. cites: exact quotes from tool results,
+    or event ids. derived_from, supersedes: state ids. update and remove reach only this request's
+    states; supersede older ones.
+    """
+    if not (add or update or remove):
+        raise InputError('nothing to save; give add=[{"id": …, "type": …, "summary": …}]')
+    repair = DeltaRepair(context.isolation)
+    added, updated = repair.states("add", add), repair.states("update", update)
+    done = context.session.update(added, updated, remove, partial=True, key=context.key)
+    refused = [*repair.refused, *done.refused]
+    changes = {"Added": done.added, "Updated": done.updated, "Removed": done.removed}
+    changed = [id for ids in changes.values() for id in ids]
+    report = [f"{what} {lines.names(ids)}." for what, ids in changes.items() if ids]
+    written = context.isolation.view.states_by_id([*done.added, *done.updated]).values()
+    report += (lines.state_head(state) for state in written if state.cause)
+    if refused:
+        head = f"{len(changed)} saved, {len(refused)} refused. Correct and resend only what was refused."
+        report = [head, *(f"- {one_line(str(each), 600)}" for each in refused), *report]
+    return context.pager.note("\n".join(report), error=bool(refused), ids=changed)
+
+
+@memory_tool()
+def memory_disclose(
+    context: ToolContext, id: str = "", level: int = 0, page: int = 0, query: str | None = None
+) -> Reply:
+    """Show more of an id on each call, down to raw output. With no id: the index, ranked by query."""
+    budget, count = context.pager.budget.tokens, context.pager.budget.count
+    if not id:
+        index = context.session.context(budget, query=query, count_tokens=count)
+        return Reply(as_data(index.text), ids=index.ids)
+    shown = context.session.disclose(
+        context.id(id), level=level or None, page=page or None, budget=budget, count_tokens=count
+    )
+    following = dict(zip(("level", "page"), shown.next, strict=True)) if shown.next else None
+    return Reply(as_data(shown.text), ids=(shown.id,), next=following)
+
+
+@memory_tool()
+def memory_search(context: ToolContext, query: str, offset: int = 0) -> Reply:
+    """Find states and events by topic."""
+    view = context.isolation.view
+    scope = scope_of(view, Selection.of({}))
+    hits = context.searcher.search(view, Query(query), _bounded(offset) + _HITS + 1, scope)
+    ending = "End." if hits else f"Nothing found. {_ELSEWHERE}"
+    # A small model searches for the question itself, and takes finding it for progress.
+    if len(hits) == 1 and any(
+        hits[0].id == event_id(request.seq) for request in view.requests(1, session=context.session.id)
+    ):
+        ending = f"That is only the present request. {_ELSEWHERE}"
+    return context.pager.rows([*lookups.hit_rows(view, hits)], offset, ending, most=_HITS)
+
+
+@memory_tool()
+def memory_grep(context: ToolContext, pattern: str, offset: int = 0) -> Reply:
+    """Find a regex in all past messages, calls and results."""
+    view, most = context.isolation.view, context.pager.budget.tokens // 4
+
+    def scan(*, literal: bool) -> Matches:
+        return grep(
+            view,
+            pattern,
+            Selection.of({}),
+            literal=literal,
+            ignore_case=pattern.islower(),
+            limit=_bounded(offset) + most + 1,
+            timeout=_SECONDS,
+        )
+
+    # Models often mean `total($5)` as it stands, so text that fails as a regex is tried as text.
+    try:
+        matches = scan(literal=False)
+    except InputError:
+        if not (matches := scan(literal=True)):
+            raise
+    if not matches and not matches.partial and not _REGEX_SYNTAX.isdisjoint(pattern):
+        matches = scan(literal=True)
+    ending = "End." if matches else "No match. Try a shorter pattern, or search."
+    if matches.partial and matches.partial.reason == "timeout":
+        ending = f"Out of time. Go on in Python, with grep(pattern, first={matches.partial.first})."
+    return context.pager.rows([*lookups.match_rows(view, matches, offset)], offset, ending, most=most)
+
+
+@memory_tool()
+def memory_trace(context: ToolContext, id: str, impact: bool = False, offset: int = 0) -> Reply:
+    """Show what an id rests on, or with impact, what rests on it."""
+    view, walk = context.isolation.view, trace.impact if impact else trace.trace
+    graph = walk(view, context.id(id), depth=None, limit=_TRACED_NODES)
+    alone = "Nothing rests on it." if impact else "It rests on nothing recorded."
+    rows = [*lookups.trace_rows(view, graph)]
+    return context.pager.rows(rows, offset, "End." if graph.edges else alone, most=_TRACED_NODES)
+
+
+@memory_tool()
+def memory_python(context: ToolContext, code: str, offset: int = 0) -> Reply:
+    """Run sandboxed Python over the log. Defined: events(kind=, tool=) (records with id, kind, tool,
+    arguments, fields), read(id), states(), grep(regex), search(query).
+    """
+    ran = run_python(context.isolation.view, context.searcher, unfenced(code), max_output=_OUTPUT_CHARS)
+    return context.pager.text(ran.text or "No output. Print what you need.", offset)
+
+
+@memory_tool(needs="cypher")
+def memory_cypher(context: ToolContext, query: str, offset: int = 0) -> Reply:
+    """Run read-only Cypher. Nodes: Event, State, Entity, with id; match on {namespace: $namespace}.
+    Edges, new to old: CITES, DERIVED_FROM, SUPERSEDES, RESULT_OF, USES, MENTIONS.
+    """
+    check_shared(context)
+    log = context.log
+    rows = run_query(log.store, log.namespace, unfenced(query), {}, timeout=_SECONDS, max_rows=_CYPHER_ROWS)
+    cut = [f"Cut at {_CYPHER_ROWS} rows; use SKIP for the rest."] * rows.truncated
+    return context.pager.text("\n".join([*map(to_json, rows), *cut]) or "No rows.", offset)
+
+
+def check_shared(context: ToolContext) -> None:
+    if context.isolation.isolated:
+        raise InputError(
+            f"session {context.session.id!r} is isolated, but Cypher sees every session; leave cypher off"
+        )
+
+
+def _bounded(offset: int) -> int:
+    if offset > _MOST_OFFSET:
+        raise InputError(f"offset is at most {_MOST_OFFSET}; ask for something narrower")
+    return offset
