@@ -118,9 +118,7 @@ def main() -> None:
         hybrid.index()
         methods: dict[str, Callable[[str], object]] = {
             "plain": lambda query: plain_search(plain, query),
-            "matching": lambda query: keyword._view.reader.match_events(
-                Query(query).terms, EventFilter(), 10
-            ),
+            "matching": lambda query: keyword._view.match_events(Query(query).terms, EventFilter(), 10),
             "keyword": keyword.search,
             "hybrid": hybrid.search,
             "embedding": noise.embed_query,

@@ -46,7 +46,7 @@ def _replace(view: View, target: Path, progress: Callable[[int, int], None] | No
 
 
 def _write(view: View, file: IO[bytes], progress: Callable[[int, int], None] | None) -> int:
-    head = view.reader.head()
+    head = view.head()
     total, written = head.seq, 0
     file.write(_line({"format": NAME, "version": VERSION}))
     try:
@@ -57,7 +57,7 @@ def _write(view: View, file: IO[bytes], progress: Callable[[int, int], None] | N
                 progress(event.seq, total)
     finally:
         # Appends leave the events before them alone, but a forget does not.
-        if view.reader.head().epoch != head.epoch:
+        if view.head().epoch != head.epoch:
             raise view.disturbed("exported")
     if written != total:
         raise StoreError(f"the log lacks {total - written:,} of its events; `graphmem verify` names them")

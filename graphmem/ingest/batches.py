@@ -47,5 +47,5 @@ class Batches:
         """The session and `seq` of each key that is taken. A draft that is still waiting has no `seq`."""
         wanted = set(keys)
         waiting = {draft.key: (draft.session, None) for draft in self._drafts if draft.key in wanted}
-        logged = self.view.reader.events_by_key(keys)
+        logged = self.view.events_by_key(keys)
         return {**waiting, **{key: (event.session, event.seq) for key, event in logged.items()}}

@@ -100,7 +100,7 @@ class HistoryImport:
         return replace(item, starts=self._scoped(item.starts)) if item.starts else item
 
     def _was_logged(self, key: str, link: str) -> bool:
-        return bool(self._view.reader.events_by_key([key, fingerprint(self._prefix, link)]))
+        return bool(self._view.events_by_key([key, fingerprint(self._prefix, link)]))
 
     def _scoped(self, id: str) -> str:
         return f"{self._prefix}-{id}" if self._prefix else id

@@ -72,7 +72,7 @@ class LiveList:
         Gives how many of `self.messages` stayed as they were, which may be fewer than `same`.
         """
         view = self._log.view()
-        head = view.reader.head()
+        head = view.head()
         # If the log refuses a message, or is away, the next call starts afresh.
         epoch, self.epoch = self.epoch, None
         if epoch != head.epoch:

@@ -56,7 +56,7 @@ def place(chain: Chain, label: str, prefix: str, claimed: Container[str], batche
     if seq is not None and session not in claimed:
         # Bounded by `head`, or another import of the same file would look like a different continuation.
         later = EventFilter(session=session, kinds=HISTORY_KINDS, first=seq + 1, last=head)
-        if taken == len(chain) or not batches.view.reader.events(later, 1):
+        if taken == len(chain) or not batches.view.select(later, 1):
             return Placement(session, prefix, shared)
     words = re.findall(r"[\w.]+", label[:60])
     name = "-".join(filter(None, [prefix, *words, chain[len(chain) - 1][:10]]))

@@ -153,7 +153,7 @@ class GraphmemStore(BaseStore):
     def _catch_up(self) -> None:
         """Take in the puts that any process has logged since the last look."""
         view = self._view
-        head = view.reader.head()
+        head = view.head()
         if head.epoch != self._epoch:
             self._epoch, self._read_to, self._current, self._newest = head.epoch, 0, {}, {}
         if head.seq == self._read_to:

@@ -86,7 +86,7 @@ class Items:
         self._conversation.note(_BOOK, json.dumps({"clear": True}))
 
     def _catch_up(self) -> None:
-        if (epoch := self._log.view().reader.head().epoch) != self._epoch:
+        if (epoch := self._log.view().head().epoch) != self._epoch:
             self._epoch, self._read_to, self._ever, self._live = epoch, 0, [], {}
         notes = [(seq, json.loads(text)) for seq, text in self._conversation.notes(_BOOK, self._read_to)]
         view = self._log.view()
