@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.host_log import read_log
+from graphmem.formats.shape import Format, Parsed, Recovered, Run
 from graphmem.formats.source import Source
 from graphmem.messages.content import expect, id_of, rest_of, take_time, text_of
 from graphmem.messages.model import LeftOut, NotUnderstood, Part, Piece
@@ -17,8 +18,11 @@ from graphmem.messages.openai_responses import host_note, read_item
 from graphmem.model.text import fingerprint
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_SUMMARY = "Another language model started to solve"
+_CUT = re.compile(r"…\d+ (tokens|chars) truncated…")
+_OPENING_CHARS = 100
 _INJECTED = re.compile(
-    r"\s*(# AGENTS\.md instructions|Another language model started to solve|Warning: apply_patch was"
+    rf"\s*(# AGENTS\.md instructions|{_SUMMARY}|Warning: apply_patch was"
     r"|<(environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill"
     r"|subagent_notification|hook_prompt)\b)"
 )
@@ -43,10 +47,13 @@ _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-.*")
 
 
 def recognise(source: Source) -> bool:
-    first = source.first
-    if not isinstance(first, dict):
-        return False
-    return (first.get("type") in _ENVELOPES and "payload" in first) or _is_old_header(first)
+    return any(map(_is_record, source.log_sample[:1]))
+
+
+def _is_record(record: Any) -> bool:
+    return isinstance(record, dict) and (
+        (record.get("type") in _ENVELOPES and "payload" in record) or _is_old_header(record)
+    )
 
 
 def _is_old_header(record: dict[str, Any]) -> bool:
@@ -55,8 +62,12 @@ def _is_old_header(record: dict[str, Any]) -> bool:
 
 
 def read(source: Source) -> Iterator[Parsed]:
+    return read_log(source, _read_records, _is_record)
+
+
+def _read_records(records: Iterator[Any]) -> Iterator[Parsed]:
     rollout = _Rollout()
-    for record in source.records():
+    for record in records:
         kind = expect(record, dict, "a line of a rollout").get("type")
         if _is_old_header(record):
             parts = rollout.begin(record)
@@ -69,6 +80,7 @@ def read(source: Source) -> Iterator[Parsed]:
         for part in parts:
             if isinstance(part, Part):
                 part.identity = part.identity or rollout.identity_of(part)
+                rollout.said |= {_content(part), _content(part, _OPENING_CHARS)}
                 if record.get("timestamp"):
                     part.fields = part.fields | {"timestamp": record["timestamp"]}
                     yield from take_time(part, "timestamp")
@@ -85,6 +97,7 @@ class _Rollout:
     session: str | None = None
     turn: str | None = None
     seen: Counter[str] = field(default_factory=Counter)
+    said: set[str] = field(default_factory=set)
     ended: dict[str | None, dict[str, Any]] = field(default_factory=dict)
     """The interface's record of how a call ended, which can hold more output than the model saw."""
 
@@ -98,6 +111,7 @@ class _Rollout:
                 yield from self._begin_turn(id_of(body.get("turn_id")))
             yield from self._read_event(body)
         elif kind == "compacted":
+            yield from self._read_replacement(body)
             yield host_note(body.get("message") or "The context was compacted.", kind)
         elif kind in ("turn_context", "world_state", "token_usage_record"):
             self.cwd = id_of(body.get("cwd")) or self.cwd
@@ -145,6 +159,25 @@ class _Rollout:
         mark = _mark(self.turn, item)
         self.seen[mark] += 1
         return f"{mark}:{self.seen[mark]}"
+
+    def _read_replacement(self, compaction: dict[str, Any]) -> Iterator[Parsed]:
+        """The history that a compaction leaves. It is mostly a copy, but a rollout can begin with it."""
+        summary = text_of(compaction.get("message"))
+        for item in expect(compaction.get("replacement_history") or [], list, "`replacement_history`"):
+            for part in read_item(item):
+                if not isinstance(part, Part):
+                    continue
+                text = part.payload if isinstance(part.payload, str) else ""
+                is_summary = text.startswith(_SUMMARY)
+                part.injected |= part.role == "developer" or (part.role == "user" and is_by_the_host(text))
+                # A compaction cuts the middle out of a long message.
+                content = _content(part, _OPENING_CHARS if _CUT.search(text) else None)
+                is_copy = content in self.said or (summary and (is_summary or text == summary))
+                if is_copy or (part.injected and not is_summary):
+                    yield LeftOut("replacement_history")
+                    continue
+                self.said.add(content)
+                yield Recovered(replace(part, id="replacement_history"))
 
     def _read_event(self, event: dict[str, Any]) -> Iterator[Piece]:
         kind = text_of(event.get("type"))
@@ -196,6 +229,10 @@ def as_tool_event(item: Part, turn: str, cwd: object, tool: str | None) -> Part:
 
 def _mark(turn: str, item: Part) -> str:
     return fingerprint(turn, item.kind, item.role or "", item.call_id or item.payload)
+
+
+def _content(part: Part, length: int | None = None) -> str:
+    return fingerprint(part.kind, part.role or "", part.call_id or part.payload[:length])
 
 
 def _is_older(id: str, other: str) -> bool:

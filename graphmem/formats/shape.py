@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from graphmem.formats.source import Source
-from graphmem.messages.model import Piece
+from graphmem.messages.model import Part, Piece
+from graphmem.model.text import Payload
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,7 +26,20 @@ class Run:
     """They go to the run's first event."""
 
 
-Parsed = Run | Piece
+class Recovered(NamedTuple):
+    """A part from outside a log's messages. It has an id, and changes the key of no part after it."""
+
+    part: Part
+
+
+class WholeOutput(NamedTuple):
+    """A result that the file holds only a preview of. Its key is the same with or without the output."""
+
+    part: Part
+    output: Payload
+
+
+Parsed = Run | Piece | Recovered | WholeOutput
 
 
 class Format(NamedTuple):

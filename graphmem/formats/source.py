@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 from graphmem.model import limits
 from graphmem.model.errors import InputError
@@ -23,6 +23,13 @@ _BLANK = b"\xef\xbb\xbf \t\r\n"
 _ENDINGS = (b"\n", b"\r")
 
 
+class Damaged(NamedTuple):
+    """A finished line that is not JSON."""
+
+    line: int
+    data: bytes
+
+
 class Source:
     """The first `size` bytes of a file, so that every pass reads the same while a writer appends."""
 
@@ -32,6 +39,10 @@ class Source:
         self.size = size
         self.unfinished: int | None = None
         """The number of a last line that is still being written."""
+        self.damaged: list[int] = []
+        """The numbers of the damaged lines that a reader has kept."""
+        self.attached: set[Path] = set()
+        """The other files that a reader has taken in as part of this one."""
         self._line: int | None = None
         self._within: list[str] = []
 
@@ -50,13 +61,26 @@ class Source:
         self._line = None
         return found
 
+    @cached_property
+    def log_sample(self) -> list[Any]:
+        """The same, past any damaged lines, to recognise a host's log by."""
+        found: list[Any] = []
+        if self.sample or self.head.lstrip().startswith(("{", "\0")):
+            with suppress(InputError):
+                found.extend(islice(self.log_records(), _SAMPLE_RECORDS))
+        self._line = None
+        return [record for record in found if not isinstance(record, Damaged)]
+
     @property
     def first(self) -> Any:
         """The first record, or None."""
         return self.sample[0] if self.sample else None
 
     def is_blank(self) -> bool:
-        return not self.head.strip() and not any(line.strip(_BLANK) for line in self._raw_lines())
+        """A crash can leave a new file with NUL bytes in place of all that was written."""
+        if self.head.replace("\0", "").strip():
+            return False
+        return not any(line.strip(_BLANK + b"\0") for line in self._raw_lines())
 
     def is_barely_begun(self) -> bool:
         """Whether this is JSON Lines, by its name, and its first line is still being written."""
@@ -72,11 +96,18 @@ class Source:
 
     def records(self) -> Iterator[Any]:
         """The value on each line of JSON Lines, or the one value of a JSON document."""
+        return self._records(keep_damaged=False)
+
+    def log_records(self) -> Iterator[Any]:
+        """The same, with `Damaged` in place of a line that does not parse."""
+        return self._records(keep_damaged=True)
+
+    def _records(self, *, keep_damaged: bool) -> Iterator[Any]:
         started = False
         for line in self._raw_lines():
             if not (bare := line.strip(_BLANK)):
                 continue
-            if not started and bare.endswith((b"{", b"[", b",", b":", b"[{")):
+            if not started and self._opens_document(bare, keep_damaged):
                 yield self._document()
                 return
             try:
@@ -85,12 +116,20 @@ class Source:
                 if not started and bare.startswith(b"["):
                     yield self._document()
                     return
-                if not started or line.endswith(_ENDINGS):
+                if started and not line.endswith(_ENDINGS):
+                    self.unfinished = self._line
+                    return
+                if not keep_damaged:
                     raise
-                self.unfinished = self._line
-                return
+                record = Damaged(self._line or 0, line.rstrip(b"\r\n"))
             started = True
             yield record
+
+    def _opens_document(self, line: bytes, may_be_torn: bool) -> bool:
+        """A log's first line can be torn after a comma. Its second then opens a record, at the margin."""
+        if may_be_torn and line.startswith(b'{"') and self.head.partition("\n")[2].startswith('{"'):
+            return False
+        return line.endswith((b"{", b"[", b",", b":"))
 
     def each(self, what: str, values: Iterable[T]) -> Iterator[T]:
         """The values, such that an error met on the way names its place: `run 3, message 12`."""

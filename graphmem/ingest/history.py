@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from graphmem.formats.shape import Format, Run
+from graphmem.formats.shape import Format, Parsed, Recovered, Run, WholeOutput
 from graphmem.formats.source import Source
 from graphmem.ingest.batches import Batches
 from graphmem.ingest.drafting import Drafter
@@ -13,12 +13,15 @@ from graphmem.ingest.placement import Chain, Placement, place
 from graphmem.ingest.report import Tally
 from graphmem.log.entries import entry_of
 from graphmem.log.view import View
-from graphmem.messages.model import LeftOut, Notice, NotUnderstood, Part, Piece
+from graphmem.messages.model import LeftOut, Notice, NotUnderstood, Part
 from graphmem.model.errors import InputError
+from graphmem.model.events import Draft
 from graphmem.model.text import fingerprint
 
 RunKey = str | int
 """A run's id, or else its position in the file."""
+
+_Event = Part | Recovered | WholeOutput
 
 
 @dataclass(slots=True)
@@ -53,10 +56,11 @@ class HistoryImport:
                 tally.left_out[part.kind] += 1
             elif isinstance(part, Notice):
                 tally.common_notice(source.name, part.text)
-            elif isinstance(part, Part):
-                entry_of(checked.drafter.draft(self._complete(part, run, checked.drafter)))
+            elif isinstance(part, _Event):
+                entry_of(self._draft(part, run, checked.drafter))
                 if run.id is None:
                     checked.chain.append(checked.drafter.chain)
+        tally.damaged(source.name, source.damaged)
         if source.unfinished:
             tally.notice(source.name, f"line {source.unfinished} is unfinished, and left for the next import")
         empty = sum(key != 0 and not each.drafter.count for key, each in self._runs.items())
@@ -74,7 +78,7 @@ class HistoryImport:
         twins: dict[RunKey, DuplicateMessages] = {}
         claimed: set[str] = set()
         for key, run, part in self._parts(source):
-            if not isinstance(part, Part):
+            if not isinstance(part, _Event):
                 continue
             if key not in drafters:
                 if key not in self._runs:
@@ -83,16 +87,23 @@ class HistoryImport:
                 claimed.add(drafters[key].session)
                 if run.id and self._format.hooked:
                     twins[key] = DuplicateMessages(batches.view, drafters[key].session)
-            draft = drafters[key].draft(self._complete(part, run, drafters[key]))
+            draft = self._draft(part, run, drafters[key])
             batches.add(twins[key].matched(draft) if key in twins else draft)
 
-    def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Piece | None]]:
+    def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Parsed]]:
         """Each part with its run. A format that gives no run has one, known by its content."""
         run, position = Run(label=self._format.name), 0
         for part in self._format.read(source):
             if isinstance(part, Run):
                 run, position = part, position + 1
-            yield run.id or position, run, None if isinstance(part, Run) else part
+            yield run.id or position, run, part
+
+    def _draft(self, event: _Event, run: Run, drafter: Drafter) -> Draft:
+        chain = drafter.chain
+        draft = drafter.draft(self._complete(event if isinstance(event, Part) else event.part, run, drafter))
+        if isinstance(event, Recovered) and run.id:
+            drafter.chain = chain
+        return replace(draft, payload=event.output) if isinstance(event, WholeOutput) else draft
 
     def _complete(self, item: Part, run: Run, drafter: Drafter) -> Part:
         if run.fields and not drafter.count:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from graphmem.model.events import Draft
 
+_NAMED_LINES = 10
+
 
 @dataclass(slots=True, kw_only=True)
 class ImportReport:
@@ -54,6 +56,12 @@ class Tally:
 
     def notice(self, file: str, text: str) -> None:
         self._notices[f"{file}: {text}"] = None
+
+    def damaged(self, file: str, lines: list[int]) -> None:
+        for line in lines[:_NAMED_LINES]:
+            self.notice(file, f"line {line} is damaged; it is kept as a note, and the rest was read")
+        if more := lines[_NAMED_LINES:]:
+            self.notice(file, f"more damaged lines, up to line {more[-1]}, are kept too: {len(more):,}")
 
     def common_notice(self, file: str, text: str) -> None:
         """One that every file of a format may give, so that a folder would repeat it."""

@@ -6,7 +6,7 @@ from graphmem.formats import claude_code
 
 
 def test_a_line_that_is_repeated_much_later_is_still_logged_once(embedded, tmp_path, monkeypatch):
-    monkeypatch.setattr(claude_code, "_REMEMBERED_ITEMS", 1)
+    monkeypatch.setattr(claude_code.transcript, "_REMEMBERED_ITEMS", 1)
     contents = [
         ("user", "List the files"),
         ("assistant", [{"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "ls"}}]),

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from graphmem.formats.shape import Format, Parsed, Run
+from graphmem.formats.claude_code.queue import PromptQueue
+from graphmem.formats.claude_code.saved_outputs import with_saved_output
+from graphmem.formats.claude_code.sidechains import Sidechains
+from graphmem.formats.shape import Parsed, Recovered, Run
 from graphmem.formats.source import Source
 from graphmem.messages.anthropic import read_message
 from graphmem.messages.content import expect, id_of, rest_of, take_time, text_of
@@ -35,49 +38,77 @@ _REMEMBERED_ITEMS = 20_000
 _UNSEEN_BULK = ("originalFile", "originalFileContents", "base64")
 
 
-def recognise(source: Source) -> bool:
-    records = [record for record in source.sample if isinstance(record, dict)]
-    return any(
+def is_record(record: Any) -> bool:
+    return isinstance(record, dict) and (
         ("type" in record and "sessionId" in record)
         or (record.get("type") in _BOOKKEEPING and ("leafUuid" in record or "snapshot" in record))
-        for record in records
     )
 
 
-def read(source: Source) -> Iterator[Parsed]:
-    seen: OrderedDict[tuple[str, str], None] = OrderedDict()
-    sidechains = _Sidechains()
-    session = current = None
-    for record in source.records():
-        kind = expect(expect(record, dict, "a line").get("type"), str, "a line's `type`")
+def read(source: Source, records: Iterator[Any]) -> Iterator[Parsed]:
+    transcript, queue = _Transcript(source), PromptQueue()
+    for record in records:
+        if isinstance(record, LeftOut):
+            yield record
+            continue
+        expect(expect(record, dict, "a line").get("type"), str, "a line's `type`")
+        yield from transcript.recover(queue.due_before(record))
+        yield from transcript.read(record)
+    yield from transcript.recover(queue.due_at_end())
+
+
+class _Transcript:
+    """What earlier lines say about later ones."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._seen: OrderedDict[tuple[str, str], None] = OrderedDict()
+        self._sidechains = Sidechains()
+        self._session: str | None = None
+        self._run: str | None = None
+
+    def recover(self, records: Iterator[dict[str, Any]]) -> Iterator[Parsed]:
+        for record in records:
+            yield from (Recovered(each) if isinstance(each, Part) else each for each in self.read(record))
+
+    def read(self, record: dict[str, Any]) -> Iterator[Parsed]:
+        kind = record["type"]
         if (name := record.get("subtype", kind)) in _BOOKKEEPING:
             yield LeftOut(name)
-            continue
+            return
         if _is_own_hook(record.get("attachment")):
             yield LeftOut("graphmem's hook")
-            continue
-        session = id_of(record.get("sessionId")) or session
-        if session is None and kind not in ("user", "assistant"):
+            return
+        self._session = id_of(record.get("sessionId")) or self._session
+        if self._session is None and kind not in ("user", "assistant"):
             yield NotUnderstood(f"line of type {kind}, before any session")
-            continue
-        run = expect(session, str, "a line's `sessionId`")
-        if agent := sidechains.agent_of(record):
+            return
+        run = session = expect(self._session, str, "a line's `sessionId`")
+        if agent := self._sidechains.agent_of(record):
             run = f"{run}/{agent}"
-        if run != current:
-            current = run
+        if run != self._run:
+            self._run = run
             yield Run(id=run, subagent=agent is not None)
-        for part in _read_line(record, kind, str(session)):
-            if isinstance(part, Part):
-                identity = part.identity or (part.id and fingerprint(part.id, part.kind, part.payload))
-                if identity and (run, identity) in seen:
-                    yield LeftOut("repeated")
-                    continue
-                seen[run, identity or ""] = None
-                if len(seen) > _REMEMBERED_ITEMS:
-                    seen.popitem(last=False)
-                if started := sidechains.started_by(part):
+        for part in _read_line(record, kind, session):
+            if not isinstance(part, Part):
+                yield part
+            elif self._is_repeat(run, part):
+                yield LeftOut("repeated")
+            elif part.kind == "tool_result":
+                if started := self._sidechains.started_by(part):
                     part.starts = part.starts or f"{session}/{started}"
-            yield part
+                yield from with_saved_output(part, self._source, session)
+            else:
+                yield part
+
+    def _is_repeat(self, run: str, part: Part) -> bool:
+        identity = part.identity or (part.id and fingerprint(part.id, part.kind, part.payload))
+        if identity and (run, identity) in self._seen:
+            return True
+        self._seen[run, identity or ""] = None
+        if len(self._seen) > _REMEMBERED_ITEMS:
+            self._seen.popitem(last=False)
+        return False
 
 
 def _is_own_hook(attachment: object) -> bool:
@@ -85,46 +116,6 @@ def _is_own_hook(attachment: object) -> bool:
     if not isinstance(attachment, dict) or attachment.get("type") != "hook_success":
         return False
     return bool(HOOK_COMMAND.search(text_of(attachment.get("command"))))
-
-
-class _Sidechains:
-    """Early versions give a subagent no id. It takes that of its first line, which is its call's prompt."""
-
-    def __init__(self) -> None:
-        self._agent_by_line: dict[str, str] = {}
-        self._prompt_by_call: dict[str | None, str] = {}
-        self._agent_by_call: dict[str | None, str] = {}
-
-    def agent_of(self, record: dict[str, Any]) -> str | None:
-        message = record.get("message")
-        content = message.get("content") if isinstance(message, dict) else None
-        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-        for block in blocks:
-            if block.get("name") in ("Task", "Agent") and isinstance(block.get("input"), dict):
-                self._prompt_by_call[id_of(block.get("id"))] = text_of(block["input"].get("prompt"))
-        if not record.get("isSidechain"):
-            return None
-        if agent := id_of(record.get("agentId")):
-            return agent
-        uuid = text_of(record.get("uuid"))
-        agent = self._agent_by_line.get(uuid) or self._agent_by_line.get(text_of(record.get("parentUuid")))
-        if not agent:
-            agent = uuid or "sidechain"
-            self._claim(agent, text_of(blocks[0].get("text") if blocks else content))
-        self._agent_by_line[uuid] = agent
-        return agent
-
-    def _claim(self, agent: str, prompt: str) -> None:
-        if call := next((call for call, each in self._prompt_by_call.items() if each == prompt), None):
-            del self._prompt_by_call[call]
-            self._agent_by_call[call] = agent
-
-    def started_by(self, item: Part) -> str | None:
-        """The subagent that a result's call started."""
-        if item.kind != "tool_result":
-            return None
-        self._prompt_by_call.pop(item.call_id, None)
-        return self._agent_by_call.pop(item.call_id, None)
 
 
 def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Part | NotUnderstood]:
@@ -219,6 +210,3 @@ def _trimmed(value: Any, payload: Payload, name: str = "") -> Any:
     if name in _UNSEEN_BULK or (isinstance(payload, str) and value.strip() in payload):
         return {"characters_left_out": len(value)}
     return value
-
-
-FORMAT = Format("claude-code", recognise, read, hooked=True)

@@ -1,0 +1,62 @@
+"""JSON Lines that a host appends to. A crash or a full disk damages a line, and the host goes on after it."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from graphmem.formats.shape import Parsed, Recovered, Run
+from graphmem.formats.source import Damaged, Source
+from graphmem.messages.model import Part
+
+_OPENING = re.compile(rb'\{\s*"')
+# Each try may parse the rest of the line.
+_TRIED_OPENINGS = 200
+
+
+def read_log(
+    source: Source,
+    read: Callable[[Iterator[Any]], Iterator[Parsed]],
+    is_record: Callable[[Any], bool],
+) -> Iterator[Parsed]:
+    """What `read` makes of the whole records, with each damaged line kept as a note in its session."""
+    notes: list[Recovered] = []
+
+    def records() -> Iterator[Any]:
+        for record in source.log_records():
+            if not isinstance(record, Damaged):
+                yield record
+                continue
+            end, following = _split(record.data, is_record)
+            source.damaged.append(record.line)
+            notes.append(_note(record.line, record.data[:end]))
+            if following is not None:
+                yield following
+
+    in_session = False
+    for piece in read(records()):
+        if in_session:
+            yield from notes
+            notes.clear()
+        in_session |= isinstance(piece, Run)
+        yield piece
+    yield from notes
+
+
+def _split(line: bytes, is_record: Callable[[Any], bool]) -> tuple[int, Any]:
+    """Where the damage ends, and the record after it: a torn line has no newline, so the next joins it."""
+    for opening in islice(_OPENING.finditer(line, 1), _TRIED_OPENINGS):
+        with suppress(ValueError, RecursionError):
+            if is_record(record := json.loads(line[opening.start() :])):
+                return opening.start(), record
+    return len(line), None
+
+
+def _note(number: int, damage: bytes) -> Recovered:
+    text = damage.decode(errors="backslashreplace")
+    fields = {"record": "damaged_line", "line": number}
+    return Recovered(
+        Part(kind="message", payload=text, role="system", id=f"line {number}", injected=True, fields=fields)
+    )
