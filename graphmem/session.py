@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from graphmem.context.compaction.compactor import Compactors
+from graphmem.context.compaction.compactor import Compactors, Options
 from graphmem.context.disclosure import Disclosure, Disclosures, disclose
 from graphmem.context.relevance import relevance_of
 from graphmem.context.render import Context, context
@@ -201,14 +201,23 @@ class Session:
         budget: int = 16_000,
         *,
         count_tokens: Callable[[str], int] | None = None,
+        format: str | None = None,
+        thinking: Literal["drop", "keep"] = "drop",
+        cache_marks: bool = True,
     ) -> list[Any]:
         """Log what is new in a message list, and give a list of at most `budget` tokens in the same format.
 
-        The list is for OpenAI chat, OpenAI Responses or Anthropic, and is the whole history or this method's
-        last answer with what came after it. One that fits comes back as it is.
+        `messages` is the whole history, or this method's last answer with what came after it. One that fits
+        comes back as it is. `format` names its dialect, such as `"anthropic"`, if it holds only plain text.
+
+        With `thinking="drop"`, signed thinking that Anthropic's current models would refuse after a fold is
+        left out. `"keep"` is for its older models, which want the open turn's. `cache_marks` puts a cache
+        breakpoint on the digest, where the provider needs one.
+
+            reply = client.messages.create(messages=session.compact(messages, 16_000), ...)
         """
         compactor = self._compactors.of(self._log, self.id, isolated=self._isolated, parent=self._parent)
-        return compactor.compact(messages, budget, count_tokens)
+        return compactor.compact(messages, Options(budget, count_tokens, format, thinking, cache_marks))
 
     def _call(
         self, name: str, arguments: Any, at: Time | None, fields: Fields | None, key: str | None

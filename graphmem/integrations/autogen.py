@@ -126,7 +126,7 @@ class GraphmemMemory(Memory):
 
     def _recall(self, messages: Sequence[LLMMessage]) -> list[str]:
         conversation = self._conversation
-        items = [item for message in messages for item in read_live(plain(message))[1]]
+        items = [item for message in messages for item in read_live(plain(message)).parts]
         texts = [item for item in items if isinstance(item.payload, str) and item.payload.strip()]
         asked = [str(item.payload) for item in texts if item.role == "user" and item.name != SOURCE]
         if not asked:

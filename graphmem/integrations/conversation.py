@@ -7,7 +7,8 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from graphmem.context.compaction.transcript import MessageList
+from graphmem.context.compaction.message_list import MessageList
+from graphmem.context.compaction.previews import Previewer
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
 from graphmem.model.errors import InputError
@@ -75,10 +76,13 @@ class Conversation:
         """
         with self._lock:
             # If the log refuses a message, or is away, the next call starts afresh.
-            transcript, self._transcript = self._transcript or MessageList(self._live, len), None
+            transcript, self._transcript = (
+                self._transcript or MessageList(self._live, Previewer(len, False)),
+                None,
+            )
             transcript.update(list(messages), after=after)
             self._transcript = transcript
-            return [turn.seqs for turn in transcript.turns]
+            return [turn.seqs for turn in transcript.sized]
 
     def fit(self, messages: Sequence[Message], instructions: str | None = None) -> list[Kept]:
         """What `compact` makes of the list, in the room that the instructions leave."""
@@ -88,7 +92,9 @@ class Conversation:
         # A preview keeps every key of its message, and a key without a value is not logged.
         tagged = [{**message, f"{_TAG}{at}": None} for at, message in enumerate(messages)]
         kept = []
-        for message in self.session.compact(tagged, self.budget - taken, count_tokens=self.count):
+        for message in self.session.compact(
+            tagged, self.budget - taken, count_tokens=self.count, thinking="keep", cache_marks=False
+        ):
             tag = next((key for key in message if key.startswith(_TAG)), None)
             at = int(tag.removeprefix(_TAG)) if tag else None
             untagged = {key: value for key, value in message.items() if key != tag}

@@ -1,11 +1,12 @@
 """Translation that formats share: a message's content, a call's arguments, a time."""
 
 import base64
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from graphmem.messages.model import NotUnderstood, Part
+from graphmem.messages.places import Data, Path, Place, text_places
 from graphmem.model.errors import InputError
 from graphmem.model.text import Payload, to_json, to_time
 
@@ -17,6 +18,8 @@ class Attachment(NamedTuple):
 
     payload: Payload
     fields: dict[str, Any]
+    place: Place = Place((), "block")
+    """Where it is, from its block on."""
 
 
 PartReader = Callable[[dict[str, Any]], str | Attachment | None]
@@ -69,32 +72,64 @@ def attachment(data: object, fields: Mapping[str, Any], *, bare: bool = False) -
         return None
 
 
-def content_items(content: Any, like: Part, read_part: PartReader) -> Iterator[Part | NotUnderstood]:
-    """Content as at least one item `like` the one given: its text, then each attachment.
+def arguments_place(arguments: Any, path: Path) -> tuple[Place, ...]:
+    return (Place(path, "json" if isinstance(arguments, str) else "value"),) if arguments else ()
 
-    A part that `read_part` does not know is counted, and kept as JSON.
+
+def blocks_in(data: Data, name: str = "content") -> Iterator[tuple[Path, Data]]:
+    """The objects in one of a message's lists, each with its path."""
+    if isinstance(blocks := data.get(name), list):
+        yield from (((name, at), block) for at, block in enumerate(blocks) if isinstance(block, dict))
+
+
+def content_items(
+    content: Any, like: Part, read_part: PartReader, path: Path = ("content",)
+) -> Iterator[Part | NotUnderstood]:
+    """The content at `path` as at least one part `like` the one given."""
+    if not is_blocks(content) or (like.kind == "tool_result" and _is_data(content, read_part)):
+        yield replace(like, payload=text_of(content), places=(Place(path),) if content else ())
+    else:
+        yield from block_items((((*path, at), block) for at, block in enumerate(content)), like, read_part)
+
+
+def block_items(
+    blocks: Iterable[tuple[Path, Any]], like: Part, read_part: PartReader
+) -> Iterator[Part | NotUnderstood]:
+    """At least one block as parts `like` the one given: their text, then each attachment.
+
+    A block that `read_part` does not know is counted, and kept as JSON.
     """
-    if not _is_parts(content) or (like.kind == "tool_result" and _is_data(content, read_part)):
-        yield replace(like, payload=text_of(content))
-        return
     texts: list[str] = []
-    pieces: list[Attachment] = []
-    for part in content:
-        piece = part if isinstance(part, str) else read_part(part)
-        if piece is None:
-            yield NotUnderstood(f"content part {part['type']}")
-            piece = Attachment(to_json(part), {"part": part["type"]})
+    places: list[Place] = []
+    pieces: list[tuple[Payload, dict[str, Any], tuple[Place, ...]]] = []
+    for path, block in blocks:
+        piece = block if isinstance(block, str) else read_part(block)
         if isinstance(piece, str):
             texts.append(piece)
+            places += (Place((*path, *inner)) for inner in _holding(block, piece))
+        elif piece is not None:
+            pieces.append(
+                (piece.payload, piece.fields, (piece.place._replace(path=path + piece.place.path),))
+            )
         else:
-            pieces.append(piece)
-    first, *others = [Attachment("\n".join(texts), {}), *pieces] if texts else pieces
-    yield replace(like, payload=first.payload, fields=like.fields | first.fields)
-    for payload, fields in others:
-        # One message begins one request, and one call has one result, however many parts they have.
-        yield replace(
-            like, kind="message", payload=payload, fields=fields, tool=None, injected=like.role == "user"
-        )
+            kind = text_of(block.get("type") or next(iter(block), ""))
+            yield NotUnderstood(f"content part {kind}")
+            # A server's own summary must go back as it came.
+            readable = () if kind == "compaction" else tuple(text_places(block, path))
+            pieces.append((to_json(block), {"part": kind}, readable))
+    (payload, fields, where), *others = [("\n".join(texts), {}, tuple(places)), *pieces] if texts else pieces
+    yield replace(like, payload=payload, fields=like.fields | fields, places=where)
+    # One message begins one request, and one call has one result, however many parts they have.
+    more = replace(like, kind="message", tool=None, injected=like.role == "user") if others else like
+    yield from (
+        replace(more, payload=payload, fields=fields, places=where) for payload, fields, where in others
+    )
+
+
+def _holding(block: Any, text: str) -> list[Path]:
+    if isinstance(block, str):
+        return [()]
+    return [(name,) for name, value in block.items() if value is text and name != "type"]
 
 
 def _is_data(content: list[Any], read_part: PartReader) -> bool:
@@ -102,7 +137,7 @@ def _is_data(content: list[Any], read_part: PartReader) -> bool:
     return all(isinstance(part, str) or read_part(part) is None for part in content)
 
 
-def _is_parts(content: Any) -> bool:
+def is_blocks(content: Any) -> bool:
     """Whether this is a list of content parts, and not JSON data that happens to be a list."""
     if not isinstance(content, list):
         return False

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from graphmem.messages.anthropic import signed_thinking
 from graphmem.messages.content import (
     Attachment,
     arguments_of,
+    arguments_place,
     attachment,
+    blocks_in,
     content_items,
     expect,
     id_of,
@@ -15,7 +18,9 @@ from graphmem.messages.content import (
     take_time,
     text_of,
 )
-from graphmem.messages.model import NotUnderstood, Part
+from graphmem.messages.dialect import Dialect, sealed_bytes
+from graphmem.messages.model import Message, NotUnderstood, Part
+from graphmem.messages.places import Data, Path, Place
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _REASONING = ("reasoning_content", "reasoning", "thinking")
@@ -45,23 +50,34 @@ def read_message(message: Any) -> Iterator[Part | NotUnderstood]:
         like.name = name
 
     for thought in dict.fromkeys(text_of(message[key]) for key in _REASONING if message.get(key)):
-        yield Part(kind="reasoning", payload=thought, role=role, at=like.at)
-    calls = [*expect(message.get("tool_calls") or [], list, "`tool_calls`")]
+        places = (Place(("reasoning_content",)),) if message.get("reasoning_content") == thought else ()
+        yield Part(kind="reasoning", payload=thought, role=role, at=like.at, places=places)
+    listed = expect(message.get("tool_calls") or [], list, "`tool_calls`")
+    calls: list[tuple[Path, Any]] = [(("tool_calls", at), call) for at, call in enumerate(listed)]
     if message.get("function_call"):
-        calls.append({"function": message["function_call"]})
+        calls.append((("function_call",), message["function_call"]))
     content, refusal = message.get("content"), message.get("refusal")
-    if content not in (None, "", []) or not (calls or refusal):
+    audio = message.get("audio")
+    if not content and isinstance(audio, dict) and isinstance(audio.get("transcript"), str):
+        yield replace(like, payload=audio["transcript"], fields=rest_of(like.fields, ["audio"]))
+    elif content not in (None, "", []) or not (calls or refusal):
         yield from content_items(content, like, _read_part)
         like = replace(like, fields={})
     if refusal:
-        yield replace(like, payload=text_of(refusal), fields=like.fields | {"refusal": True})
-    for call in calls:
-        yield _read_call(expect(call, dict, "a tool call"), like)
+        yield replace(
+            like,
+            payload=text_of(refusal),
+            fields=like.fields | {"refusal": True},
+            places=(Place(("refusal",)),),
+        )
+    for path, call in calls:
+        yield _read_call(path, expect(call, dict, "a tool call"), like)
         like = replace(like, fields={})
 
 
-def _read_call(call: dict[str, Any], like: Part) -> Part:
-    body = expect(call.get("function") or call.get("custom") or call, dict, "a call's `function`")
+def _read_call(path: Path, call: Data, like: Part) -> Part:
+    holder = [name for name in ("function", "custom") if call.get(name)][:1]
+    body = expect(call[holder[0]] if holder else call, dict, "a call's `function`")
     given = next((name for name in ("arguments", "input", "args") if name in body), "arguments")
     others = rest_of(call | body, {"id", "type", "index", "function", "custom", "name", given})
     return replace(
@@ -71,6 +87,7 @@ def _read_call(call: dict[str, Any], like: Part) -> Part:
         tool=expect(body.get("name"), str, "a call's `name`"),
         call_id=id_of(call.get("id")),
         fields=like.fields | others,
+        places=arguments_place(body.get(given), (*path, *holder, given)),
     )
 
 
@@ -85,3 +102,23 @@ def _read_part(part: dict[str, Any]) -> str | Attachment | None:
     if data is None or not isinstance(body, dict):
         return None
     return attachment(body.get(data), {"part": kind, **rest_of(body, [data])}, bare=data != "url")
+
+
+class OpenAIChat(Dialect):
+    name = "openai-chat"
+    order = 10
+    owns = staticmethod(is_own)
+    read = staticmethod(read_message)
+
+    def message(self, data: Data, parts: list[Part]) -> Message:
+        message = super().message(data, parts)
+        # Gateways such as LiteLLM carry Claude's thinking under this name.
+        if blocks := [block for _, block in blocks_in(data, "thinking_blocks")]:
+            message.thinking = (("thinking_blocks",),) if signed_thinking(data, "thinking_blocks") else ()
+            message.sealed = sealed_bytes(*blocks)
+        # Responses takes these messages too, and there one with an id goes with the reasoning before it.
+        message.fragment = "id" in data
+        return message
+
+
+DIALECT = OpenAIChat()

@@ -7,6 +7,7 @@ from typing import Any
 from graphmem.messages.content import (
     Attachment,
     arguments_of,
+    arguments_place,
     attachment,
     content_items,
     expect,
@@ -14,7 +15,9 @@ from graphmem.messages.content import (
     rest_of,
     text_of,
 )
-from graphmem.messages.model import Notice, NotUnderstood, Part, Piece
+from graphmem.messages.dialect import Dialect, sealed_bytes, slot_of
+from graphmem.messages.model import Message, Notice, NotUnderstood, Part, Piece, Setting
+from graphmem.messages.places import Data, Path, Place, text_places
 
 _ROLES = ("system", "developer", "user", "assistant")
 _TEXT = {"input_text": "text", "output_text": "text", "text": "text", "refusal": "refusal"}
@@ -29,6 +32,9 @@ _OUTPUTS = ("output", "outputs", "results", "result", "error")
 # The API runs these itself, and puts what came of one into the call's own item.
 _HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
 _NOTES = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "item_reference")
+_SETTINGS = ("additional_tools", "mcp_list_tools", "compaction")
+_BY_THE_MODEL = ("reasoning", "program", "mcp_approval_request", "mcp_list_tools", "item_reference")
+_ANSWERS = ("mcp_approval_response", "program_output", "tool_search_output")
 _ENCRYPTED = Notice("encrypted reasoning and compactions, which only the provider can read, were left out")
 
 
@@ -56,11 +62,12 @@ def read_item(item: Any) -> Iterator[Piece]:
         yield from _read_call(item, kind.removesuffix("_call"))
     elif kind.endswith("_call_output"):
         fields = rest_of(item, ("type", "call_id", "output"))
-        yield from _read_output(item.get("output"), _result(item, fields))
+        yield from _read_output(item, "output", _result(item, fields))
     else:
         if kind not in _NOTES:
             yield NotUnderstood(f"item {kind}")
-        yield host_note(item, kind)
+        readable = () if kind in _SETTINGS else tuple(text_places(item, ()))
+        yield replace(host_note(item, kind), places=readable)
 
 
 def host_note(content: Any, kind: str, *, error: bool = False) -> Part:
@@ -108,15 +115,24 @@ def _read_call(item: dict[str, Any], kind: str) -> Iterator[Piece]:
         tool=expect(item.get("name"), str, "a call's `name`") if named else kind,
         call_id=id_of(item.get("call_id") or item.get("id")),
         fields=fields,
+        places=_argument_places(item, given),
     )
-    output = next((item[name] for name in _OUTPUTS if item.get(name)), None)
-    if output is None and (kind not in _HOSTED or item.get("status") not in (None, "completed", "failed")):
+    output = next((name for name in _OUTPUTS if item.get(name)), "")
+    if not output and (kind not in _HOSTED or item.get("status") not in (None, "completed", "failed")):
         return
     result = _result(item, {})
-    if kind == "image_generation" and (image := attachment(output, {"part": "image"}, bare=True)):
+    if kind == "image_generation" and (image := attachment(item.get(output), {"part": "image"}, bare=True)):
         yield replace(result, payload=image.payload, fields=image.fields)
     else:
-        yield from _read_output(output, result)
+        yield from _read_output(item, output, result)
+
+
+def _argument_places(call: Data, name: str | None) -> tuple[Place, ...]:
+    if name in ("arguments", "input"):
+        return arguments_place(call[name], (name,))
+    # The other calls have typed arguments, of which only the long texts may be cut.
+    holder, path = (call[name], (name,)) if name and isinstance(call[name], dict) else (call, ())
+    return tuple(Place((*path, each)) for each in ("diff", "code") if isinstance(holder.get(each), str))
 
 
 def _result(item: dict[str, Any], fields: dict[str, Any]) -> Part:
@@ -125,15 +141,29 @@ def _result(item: dict[str, Any], fields: dict[str, Any]) -> Part:
     return Part(kind="tool_result", payload="", role="tool", call_id=id, error=error, fields=fields)
 
 
-def _read_output(output: Any, like: Part) -> Iterator[Piece]:
+def _read_output(item: Data, name: str, like: Part) -> Iterator[Piece]:
+    output = item.get(name)
     if isinstance(output, dict) and output.get("type") == "computer_screenshot":
-        output = [output]
-    if isinstance(output, list) and output and all(isinstance(o, dict) and "stdout" in o for o in output):
+        # Nothing else may stand here.
+        yield from (_placed(piece, ()) for piece in content_items([output], like, read_part))
+    elif isinstance(output, list) and output and all(isinstance(o, dict) and "stdout" in o for o in output):
         outcomes = [each.get("outcome") for each in output]
         like.fields["outcomes"] = outcomes
         like.error |= any(isinstance(each, dict) and each.get("exit_code") != 0 for each in outcomes)
-        output = "".join(text_of(each.get(name)) for each in output for name in ("stdout", "stderr"))
-    yield from content_items(output, like, read_part)
+        text = "".join(text_of(each.get(stream)) for each in output for stream in ("stdout", "stderr"))
+        yield replace(like, payload=text, places=tuple(text_places(output, (name,))))
+    elif name == "output":
+        yield from content_items(output, like, read_part, (name,))
+    else:
+        # What a hosted tool found is typed data.
+        for piece in content_items(output, like, read_part, (name,)):
+            places = piece.places if isinstance(piece, Part) else ()
+            typed = text_places(output, (name,)) if places == (Place((name,)),) else places
+            yield _placed(piece, tuple(place for place in typed if place.form == "value"))
+
+
+def _placed(piece: Piece, places: tuple[Place, ...]) -> Piece:
+    return replace(piece, places=places) if isinstance(piece, Part) else piece
 
 
 def read_part(part: dict[str, Any]) -> str | Attachment | None:
@@ -145,3 +175,37 @@ def read_part(part: dict[str, Any]) -> str | Attachment | None:
         return Attachment(text_of(part.get("file_url") or part.get("file_id")), fields)
     text = part.get("logs") if kind == "logs" else part.get(_TEXT.get(kind, ""))
     return text if isinstance(text, str) else None
+
+
+class OpenAIResponses(Dialect):
+    name = "openai-responses"
+    order = 30
+    read = staticmethod(read_item)
+
+    def owns(self, data: Data) -> bool:
+        bare = "type" in data and not data.keys() & {"role", "content"}
+        return bare or data.get("type") == "additional_tools" or is_own(data)
+
+    def message(self, data: Data, parts: list[Part]) -> Message:
+        message, kind = super().message(data, parts), text_of(data.get("type"))
+        if kind in _BY_THE_MODEL or kind in _ANSWERS:
+            message.role = "tool" if kind in _ANSWERS else "assistant"
+        if kind in _SETTINGS:
+            message.setting = Setting(data, kind if kind == "compaction" else slot_of(parts))
+        message.sealed, message.fragment = sealed_bytes(data), "role" not in data or "id" in data
+        ids = [data.get("id"), data.get("call_id")]
+        caller = data["caller"] if isinstance(data.get("caller"), dict) else {}
+        needed = [
+            data.get("approval_request_id"),
+            caller.get("caller_id"),
+            *(ids if kind in _ANSWERS else ()),
+        ]
+        message.defines = () if kind in _ANSWERS else tuple(map(text_of, filter(None, ids)))
+        message.refers = tuple(map(text_of, filter(None, needed)))
+        return message
+
+    def stand_in(self, data: Data, path: Path, text: str) -> Any:
+        return super().stand_in(data, path, text) | {"type": "input_text"}
+
+
+DIALECT = OpenAIResponses()

@@ -19,7 +19,7 @@ each_dialect = pytest.mark.parametrize("exchange", EXCHANGES.values(), ids=EXCHA
 
 
 def items(*messages):
-    return [read_live(message)[1] for message in messages]
+    return [read_live(message).parts for message in messages]
 
 
 @each_dialect

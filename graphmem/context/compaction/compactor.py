@@ -3,31 +3,52 @@
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from graphmem.context.compaction.digest import digest
 from graphmem.context.compaction.folded import Folded, folded_by
 from graphmem.context.compaction.folds import Fold, Segment, fold
-from graphmem.context.compaction.previews import LARGE_SEQ, fitted
-from graphmem.context.compaction.transcript import MessageList
-from graphmem.context.compaction.turns import PER_MESSAGE
+from graphmem.context.compaction.message_list import MessageList
+from graphmem.context.compaction.previews import LARGE_SEQ, Previewer
+from graphmem.context.compaction.shown import Shown, with_breakpoint, without_orphans
+from graphmem.context.compaction.sizes import PER_MESSAGE
+from graphmem.context.compaction.thinking import ThinkingFilter
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
+from graphmem.log.selection import names
 from graphmem.log.writer import Log
-from graphmem.messages.dialects import read_live
+from graphmem.messages.dialect import Dialect
+from graphmem.messages.dialects import PLAIN, dialect_named, read_live
 from graphmem.messages.markers import BRIDGE, FoldMarker
 from graphmem.model.errors import InputError
-from graphmem.model.text import as_text
+from graphmem.model.text import as_text, fingerprint
 from graphmem.rendering.budget import Counter, check_positive, too_small
 from graphmem.rendering.estimate import estimate_tokens
 
-_SESSIONS = 256
-_LONGEST_NOTICE = str(FoldMarker(LARGE_SEQ, LARGE_SEQ))
+Thinking = Literal["drop", "keep"]
 
-_Shown = list[int | dict[str, Any]]
-"""Each member is the position of a message that stays as it is, or a message of our own."""
+_SESSIONS = 256
+_LONGEST_MARKER = str(FoldMarker(LARGE_SEQ, LARGE_SEQ))
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The arguments of `Session.compact`."""
+
+    budget: int
+    count_tokens: Counter | None = None
+    format: str | None = None
+    thinking: Thinking = "drop"
+    cache_marks: bool = True
+
+    def __post_init__(self) -> None:
+        check_positive("budget", self.budget)
+        names("rule for thinking", [self.thinking], ("drop", "keep"))
+        if self.format is not None:
+            dialect_named(self.format)
 
 
 class Compactor:
@@ -36,80 +57,92 @@ class Compactor:
     def __init__(self, log: Log, session: str, *, isolated: bool, parent: str | None) -> None:
         self._log, self._session, self._isolated = log, session, isolated
         self._live = LiveList(log, session, isolated=isolated, parent=parent)
+        self._thinking = ThinkingFilter(log.store.cache_folder(log.namespace) / "sent" / fingerprint(session))
         self._lock = threading.Lock()
-        self._transcript: MessageList | None = None
+        self._list: MessageList | None = None
         self._budget = self._planned = self._tokens = 0
         self._folds: list[Fold] = []
-        self._shown: tuple[Fold, _Shown] | None = None
+        self._shown: tuple[Fold, Dialect, list[Shown]] | None = None
         self._digests: dict[tuple[Folded, int, str], str] = {}
 
-    def compact(self, messages: Iterable[Any], budget: int, count: Counter | None) -> list[Any]:
-        check_positive("budget", budget)
+    def compact(self, messages: Iterable[Any], options: Options) -> list[Any]:
         if isinstance(messages, str | bytes | dict) or not isinstance(messages, Iterable):
             raise InputError(f"messages must be a list of messages, not {type(messages).__name__}")
-        messages = list(messages)
+        given, drops = list(messages), options.thinking == "drop"
         with self._lock:
-            transcript, same = self._read(messages, count or estimate_tokens)
-            self._plan(transcript, same if budget == self._budget else 0, budget)
-            if not self._folds:
-                return messages
-            last = self._folds[-1]
-            if self._shown is None or self._shown[0] is not last:
-                self._shown = last, self._show(messages, transcript, last)
-            shown = (messages[each] if isinstance(each, int) else deepcopy(each) for each in self._shown[1])
-            return [*shown, *messages[last.end :]]
+            listed, same = self._read(given, Previewer(options.count_tokens or estimate_tokens, drops))
+            self._plan(listed, same if options.budget == self._budget else 0, options.budget)
+            dialect = dialect_named(options.format) if options.format else listed.dialect or PLAIN
+            shown = self._folded(listed, dialect)
+            if drops and (self._thinking.is_in_use or any(each.message.thinking for each in listed.sized)):
+                shown = self._thinking.apply(shown)
+            if options.cache_marks:
+                shown = with_breakpoint(shown, dialect)
+        return [_for_the_caller(each, given, dialect) for each in shown]
 
-    def _read(self, messages: list[Any], count: Counter) -> tuple[MessageList, int]:
+    def _read(self, given: list[Any], previewer: Previewer) -> tuple[MessageList, int]:
         # If the log refuses a message, or is away, the next call starts afresh.
-        transcript, self._transcript = self._transcript, None
-        if transcript is None or transcript.count != count:
-            transcript, self._digests = MessageList(self._live, count), {}
+        listed, self._list = self._list, None
+        if listed is None or listed.previewer != previewer:
+            listed, self._digests = MessageList(self._live, previewer), {}
         epoch = self._live.epoch
-        same = transcript.update(messages)
+        same = listed.update(given)
         if self._live.epoch != epoch:
             self._digests = {}
-        self._transcript = transcript
-        return transcript, same
+        self._list = listed
+        return listed, same
 
-    def _plan(self, transcript: MessageList, same: int, budget: int) -> None:
+    def _plan(self, listed: MessageList, same: int, budget: int) -> None:
         """Fold wherever a model call would have found the list too long."""
-        turns, folds = transcript.turns, self._folds
+        sized, folds = listed.sized, self._folds
         if same < self._planned:
             del folds[bisect_right(folds, same, key=lambda each: each.end) :]
             self._planned, self._tokens = (folds[-1].end, folds[-1].tokens) if folds else (0, 0)
         self._budget = budget
-        needs = len(turns)
-        for end in range(self._planned + 1, len(turns) + 1):
-            self._tokens, needs = self._tokens + turns[end - 1].tokens, min(needs, turns[end - 1].needs)
-            if end < len(turns) and not turns[end].starts_step:
+        needs = len(sized)
+        for end in range(self._planned + 1, len(sized) + 1):
+            self._tokens, needs = self._tokens + sized[end - 1].tokens, min(needs, sized[end - 1].needs)
+            if end < len(sized) and not sized[end].starts_step:
                 continue
             if self._tokens > budget or (folds and needs < folds[-1].cut):
-                least = 2 * PER_MESSAGE + transcript.count(BRIDGE) + transcript.count(_LONGEST_NOTICE)
+                least = 2 * PER_MESSAGE + listed.count(BRIDGE) + listed.count(_LONGEST_MARKER)
                 last = folds[-1] if folds else None
-                folds.append(fold(turns, end, budget, last, asked=transcript.asked, least_digest=least))
+                folds.append(fold(sized, end, budget, last, listed.asked, listed.settings, least))
                 self._tokens = folds[-1].tokens
-            needs = len(turns)
-        self._planned = len(turns)
+            needs = len(sized)
+        self._planned = len(sized)
 
-    def _show(self, messages: list[Any], transcript: MessageList, last: Fold) -> _Shown:
+    def _folded(self, listed: MessageList, dialect: Dialect) -> list[Shown]:
+        if not self._folds:
+            return [_as_given(listed, at) for at in range(len(listed.sized))]
+        last = self._folds[-1]
         if last.tokens > self._budget:
             raise too_small(self._budget, "the system prompt and a preview of the last step", last.tokens)
-        shown: _Shown = [*_kept(messages, transcript, last.opening), *last.given.positions]
-        given = (read_live(messages[at])[1] for at in last.given.positions)
-        earlier = "\n".join(as_text(item.payload) for items in given for item in items)
+        if self._shown is None or self._shown[0] is not last or self._shown[1] is not dialect:
+            self._shown = last, dialect, self._show(listed, last, dialect)
+        since = (_as_given(listed, at) for at in range(last.end, len(listed.sized)))
+        return [*without_orphans([*self._shown[2], *since], dialect)]
+
+    def _show(self, listed: MessageList, last: Fold, dialect: Dialect) -> list[Shown]:
+        shown = [*_kept(listed, last.opening), *_settings(listed, last.settings)]
+        given = [*_kept(listed, last.given)]
+        earlier = "\n".join(as_text(part.payload) for each in given for part in each.message.parts)
+        shown += given
         digests = {}
         for each in last.layers:
-            count, first = transcript.count, len(each.opening.positions)
-            bridge = bool(earlier) or (first > 0 and transcript.turns[first - 1].role == "user")
-            room = each.digest - PER_MESSAGE - bridge * (PER_MESSAGE + count(BRIDGE))
+            # Some APIs want the roles to alternate, and Anthropic wants a reply after a later system message.
+            bridge = (
+                any(one.message.role == "user" for one in shown) and shown[-1].message.role != "assistant"
+            )
+            tokens = each.digest - PER_MESSAGE - bridge * (PER_MESSAGE + listed.count(BRIDGE))
             # States move on between folds, but a digest that has been shown must stay as it is.
-            key = folded_by(each, transcript), room, earlier
-            digests[key] = self._digests.get(key) or digest(self._isolation_scope(), *key, count)
-            shown += [{"role": "assistant", "content": BRIDGE}] * bridge
-            shown.append({"role": "user", "content": digests[key]})
+            key = folded_by(each, listed), tokens, earlier
+            digests[key] = self._digests.get(key) or digest(self._isolation_scope(), *key, listed.count)
+            shown += [Shown(read_live(dialect.write("assistant", BRIDGE)))] * bridge
+            shown.append(Shown(read_live(dialect.write("user", digests[key])), is_digest=True))
             earlier += "\n" + digests[key]
         self._digests = digests
-        return [*shown, *_kept(messages, transcript, last.signed), *_kept(messages, transcript, last.recent)]
+        return [*shown, *_kept(listed, last.signed), *_kept(listed, last.recent)]
 
     def _isolation_scope(self) -> IsolationScope:
         return IsolationScope.of(self._log.view(), self._session, isolated=self._isolated)
@@ -132,6 +165,30 @@ class Compactors:
             return self._by_session[key]
 
 
-def _kept(messages: list[Any], transcript: MessageList, part: Segment) -> _Shown:
-    previews = fitted(messages, transcript.turns, part, transcript.count)
-    return [previews.get(at, at) for at in part.positions]
+def _as_given(listed: MessageList, at: int) -> Shown:
+    sized = listed.sized[at]
+    return Shown(
+        sized.message, at, False, sized.seqs, sized.role == "digest" and sized.message.role == "user"
+    )
+
+
+def _kept(listed: MessageList, segment: Segment) -> Iterator[Shown]:
+    previews = listed.previewer.fitted(listed.sized, segment)
+    for at in segment.positions:
+        shown = _as_given(listed, at)
+        yield shown._replace(message=previews[at], is_changed=True) if at in previews else shown
+
+
+def _settings(listed: MessageList, segment: Segment) -> Iterator[Shown]:
+    for shown in (_as_given(listed, at) for at in segment.positions):
+        if setting := shown.message.setting:
+            yield shown if setting.data == shown.message.data else shown.with_data(setting.data)
+
+
+def _for_the_caller(shown: Shown, given: list[Any], dialect: Dialect) -> Any:
+    """What we did not change is the very object that came in."""
+    if shown.at is None:
+        return dialect.restore(deepcopy(shown.message.data), given[0])
+    if shown.is_changed:
+        return shown.message.dialect.restore(deepcopy(shown.message.data), given[shown.at])
+    return given[shown.at]

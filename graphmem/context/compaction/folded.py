@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from graphmem.context.compaction.folds import Fold
-from graphmem.context.compaction.transcript import MessageList
+from graphmem.context.compaction.message_list import MessageList
 from graphmem.messages.markers import FoldMarker
 
 # These bound the work of a fold, however long the run.
@@ -27,31 +27,31 @@ class Folded:
     """Those that stay in the list, and so need not be repeated."""
 
 
-def folded_by(fold: Fold, transcript: MessageList) -> Folded:
+def folded_by(fold: Fold, listed: MessageList) -> Folded:
     """The list's own events, and those that a digest in it stands for. What was edited out stays out."""
-    turns, live = transcript.turns, transcript.live
+    sized, live = listed.sized, listed.live
 
     def events(positions: Sequence[int]) -> list[int]:
-        return [seq for at in positions for seq in turns[at].seqs]
+        return [seq for at in positions for seq in sized[at].seqs]
 
     opening, recent = events(fold.opening.positions), events(fold.recent.positions)
-    given = notice.through if (notice := transcript.notice(fold.end)) else 0
+    given = notice.through if (notice := listed.marker(fold.end)) else 0
     gone = range(fold.cut - 1, len(fold.opening.positions) - 1, -1)
-    own = islice((seq for at in gone for seq in reversed(turns[at].seqs)), _LATEST)
+    own = islice((seq for at in gone for seq in reversed(sized[at].seqs)), _LATEST)
     last_given = bisect_right(live.seqs, given)
     latest = sorted({*live.seqs[max(0, last_given - _LATEST) : last_given], *own} - {*opening})[-_LATEST:]
-    first, last = (bisect_left(transcript.asking, at) for at in (fold.start, fold.cut))
-    asked = set(events(_ends(transcript.asking[first:last])))
+    first, last = (bisect_left(listed.asking, at) for at in (fold.start, fold.cut))
+    asked = set(events(_ends(listed.asking[first:last])))
     is_added = fold.digests > fold.digest
     if not is_added:
         asked.update(_ends(live.asked[: bisect_right(live.asked, given)]))
     since = min(events(range(fold.start, fold.cut)), default=1) - 1 if is_added else 0
     through = max(filter(live.is_in_order, latest), default=max([*latest, *opening], default=0))
     kept = next(iter(events(fold.signed.positions)), None)
-    if fold.recent.tokens < sum(turns[at].tokens for at in fold.recent.positions):
+    if fold.recent.tokens < sum(sized[at].tokens for at in fold.recent.positions):
         # Previews hide most of them, so the digest may draw on these too.
         latest, recent = [*latest, *recent], []
-    asking = tuple(sorted(asked - {*opening}))
+    asking = tuple(sorted(asked - {*opening, *events(fold.settings.positions)}))
     return Folded(FoldMarker(through, kept), tuple(latest), since, asking, (*opening, *recent))
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from hypothesis import strategies as st
 
-from graphmem.context.compaction.turns import size_of
+from graphmem.context.compaction.sizes import size_of
 from graphmem.messages.dialects import read_live
 from graphmem.rendering.estimate import estimate_tokens
 
@@ -88,7 +88,7 @@ formats, seeds = st.sampled_from(list(STEPS)), st.integers(0, 10**6)
 
 
 def tokens(messages, count=estimate_tokens):
-    return sum(size_of(*read_live(message), count) for message in messages)
+    return sum(size_of(read_live(message), count) for message in messages)
 
 
 def blocks(message, type):

@@ -65,7 +65,7 @@ def test_a_history_that_fits_comes_back_unchanged(memory, format):
 def test_at_every_budget_the_list_is_valid_and_all_is_logged_once(embedded, format, seed, budget, hand_back):
     memory, whole = fresh(embedded), fresh(embedded)
     parts = [*run(format, seed, sizes=(0, 60, 400, 1_200, 9_000))]
-    for messages in shown(memory.session("s"), parts, budget, hand_back=hand_back):
+    for messages in shown(memory.session("s"), parts, budget, hand_back=hand_back, thinking="keep"):
         check(format, messages)
         assert tokens(messages) <= budget
         assert "Never refund twice." in json.dumps(messages)
@@ -132,7 +132,7 @@ def test_a_message_over_the_budget_becomes_a_preview_with_a_working_handle(embed
     task, query, output = (huge if where == each else "short" for each in ("task", "arguments", "output"))
     messages = [user(task), *STEPS[format]([("a", {}, "ok"), ("b", {"query": query}, output)], thinks=True)]
     memory = fresh(embedded)
-    compacted = memory.session("s").compact(messages, budget)
+    compacted = memory.session("s").compact(messages, budget, thinking="keep")
     check(format, compacted)
     assert tokens(compacted) <= budget
     [handle] = re.findall(r"FIRST.*cut: memory_disclose (e\d+)\].*LAST", json.dumps(compacted))
