@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import Literal, NamedTuple
+from operator import itemgetter
+from typing import Literal
 
 from graphmem.context.candidates import gather
 from graphmem.context.pages import Chunk
@@ -43,22 +44,8 @@ class _Listed(Line):
     seq: int
 
 
-class _Shown(NamedTuple):
-    section: str
-    id: str
-    text: str
-
-
-class _Layout(NamedTuple):
-    shown: Sequence[_Shown]
-    left_out: str
-
-    def text(self, without: str | None = None) -> str:
-        text = ["# Memory: disclose(id) shows more of any id"] if self.shown else []
-        kept = (each for each in self.shown if each.id != without)
-        for section, entries in groupby(kept, lambda each: each.section):
-            text += [f"## {section}", *(f"- {each.text}" for each in entries)]
-        return "\n".join(filter(None, [*text, self.left_out])) or "Nothing to recall yet."
+_Layout = tuple[Sequence[tuple[str, str, str]], str]
+"""The section, id and text of each entry that is shown, and the note of what is left out."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,7 +70,7 @@ class Context:
 
 def text_without(context: Context, id: str) -> str:
     """The text but for one node's entry, or nothing if that is all there is to tell."""
-    return context._layout.text(without=id) if context.left_out or set(context.ids) - {id} else ""
+    return _text(context._layout, without=id) if context.left_out or set(context.ids) - {id} else ""
 
 
 def context(
@@ -127,7 +114,7 @@ def context(
         [*active, *stale, *index, *steps], key=lambda each: (_SECTIONS.index(each.section), each.seq, each.id)
     )
     lay_out = partial(_lay_out, entries, isolation.request, found.exhaustive)
-    chosen, text, tokens = packer.finish(lambda chosen: lay_out(chosen).text())
+    chosen, text, tokens = packer.finish(lambda chosen: _text(lay_out(chosen)))
     return Context(
         text=text,
         tokens=tokens,
@@ -197,11 +184,19 @@ def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]
 
 
 def _lay_out(entries: Sequence[_Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> _Layout:
-    shown = [_Shown(entry.section, entry.id, chosen[entry.id]) for entry in entries if entry.id in chosen]
+    shown = [(entry.section, entry.id, chosen[entry.id]) for entry in entries if entry.id in chosen]
     missing = collections.Counter(entry.kind for entry in entries if entry.id not in chosen)
     if exhaustive and not missing:
-        return _Layout(shown, "")
+        return shown, ""
     counts = [lines.counted(number, kind) for kind, number in sorted(missing.items(), reverse=True)]
     steps = f"; disclose({lines.literal(request)}) lists this request" if request else ""
     what = ", ".join(counts + ["anything older"] * (not exhaustive))
-    return _Layout(shown, f"Left out: {what}. Use search or grep{steps}.")
+    return shown, f"Left out: {what}. Use search or grep{steps}."
+
+
+def _text(layout: _Layout, without: str | None = None) -> str:
+    shown, left_out = layout
+    parts = ["# Memory: disclose(id) shows more of any id"] if shown else []
+    for section, entries in groupby((each for each in shown if each[1] != without), itemgetter(0)):
+        parts += [f"## {section}", *(f"- {text}" for _, _, text in entries)]
+    return "\n".join(filter(None, [*parts, left_out])) or "Nothing to recall yet."

@@ -5,7 +5,7 @@ import pytest
 
 from graphmem import InputError, Quote, State
 from graphmem.context.progress import Disclosures
-from graphmem.context.render import context
+from graphmem.context.render import context, text_without
 from graphmem.log.past import PastView
 from graphmem.rendering.estimate import estimate_tokens
 from tests.context.hard_text import HARD
@@ -172,3 +172,25 @@ def test_the_budget_holds_under_any_counter(memory):
         assert shown.tokens == count(shown.text) <= budget
         assert {*shown.ids, *shown.left_out} == everything
         assert bool(shown.left_out) == ("\nLeft out: " in "\n" + shown.text)
+
+
+def test_an_entry_is_left_out_with_all_its_lines(embedded):
+    session = embedded.session("s")
+    asked = session.message("user", "Book hotel A.\nThen tell me.")
+    assert text_without(session.context(), asked.id) == ""
+    session.update(add=[State(id="goal", type="knowledge", summary="A booking")])
+    session.disclose(asked.id)
+    assert "Then tell me." in (shown := session.context()).text
+    assert text_without(shown, asked.id).splitlines()[1:] == [
+        "## Active state",
+        "- goal (knowledge): A booking",
+    ]
+    assert "## Active state" in text_without(shown, "goal")
+
+
+def test_a_heading_goes_with_its_only_entry(embedded):
+    session = embedded.session("s")
+    session.message("user", "Book hotel A.")
+    session.update(add=[State(id="goal", type="knowledge", summary="A booking")])
+    assert "## Active state" in (shown := session.context()).text
+    assert "## Active state" not in text_without(shown, "goal")
