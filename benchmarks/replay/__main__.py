@@ -3,50 +3,65 @@
 import argparse
 import json
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from benchmarks.replay.baselines import full_history, mask_old_results, sliding_window
 from benchmarks.replay.measure import Policy, Totals, count_tokens
-from benchmarks.replay.runs import Message, blocks_of, coding_runs, tau_bench_runs
+from benchmarks.replay.runs import Message, blocks_of, coding_runs, format_of, tau_bench_runs
 from graphmem import Memory, MemoryTools
 
+POLICIES = ("mask", "window", "graphmem", "unmarked", "tools", "estimate")
 
-def table(runs: dict[str, list[Message]], budget: int, memory: Memory) -> None:
-    def compact(counter: Callable[[str], int] | None, room: int, name: str) -> Policy:
-        session = memory.namespace(f"{budget} {room} {bool(counter)} {name}").session(name)
-        return partial(session.compact, budget=room, count_tokens=counter)
+
+def table(runs: dict[str, list[Message]], budget: int, memory: Memory, chosen: list[str]) -> None:
+    """A row for the full history, which the others are ratios to, and one for each chosen policy."""
+
+    def policy_of(key: str, name: str) -> Policy:
+        if key in baselines:
+            return baselines[key]
+        session = memory.namespace(f"{key} {name}").session(name)
+        return partial(session.compact, **{"budget": budget, "count_tokens": count_tokens} | options[key])
 
     tools = MemoryTools(memory.session("tools"))
     extra = count_tokens(tools.instructions + json.dumps(tools.schemas("openai-chat")))
-    policies: dict[str, tuple[Callable[[str], Policy], int]] = {
-        "Full history": (lambda _: full_history, 0),
-        "Mask all but the last 10 results (no budget)": (lambda _: mask_old_results, 0),
-        "Sliding window": (lambda _: partial(sliding_window, budget=budget), 0),
-        "graphmem": (partial(compact, count_tokens, budget), 0),
-        f"graphmem, with its tools' {extra:,} tokens": (
-            partial(compact, count_tokens, budget - extra),
-            extra,
-        ),
-        "graphmem, counting by its own estimate": (partial(compact, None, budget), 0),
+    baselines = {
+        "full": full_history,
+        "mask": mask_old_results,
+        "window": partial(sliding_window, budget=budget),
     }
-    print("| Policy | Tokens | Cost | Identifiers in view | Lines in view | Largest context |")
-    print("|---|--:|--:|--:|--:|--:|")
-    full, out_of_view, found = None, 0, 0
-    for title, (policy, fixed) in policies.items():
+    options = {
+        "graphmem": {},
+        "unmarked": {"cache_marks": False},
+        "tools": {"budget": budget - extra},
+        "estimate": {"count_tokens": None},
+    }
+    titles = {
+        "full": "Full history",
+        "mask": "Mask all but the last 10 results (no budget)",
+        "window": "Sliding window",
+        "graphmem": "graphmem",
+        "unmarked": "graphmem, without its cache marks",
+        "tools": f"graphmem, with its tools' {extra:,} tokens",
+        "estimate": "graphmem, counting by its own estimate",
+    }
+    print("| Policy | Tokens | Cost | Cost, any prefix cached | Identifiers in view | Lines in view ", end="")
+    print("| Largest context |\n|---|--:|--:|--:|--:|--:|--:|")
+    full, found = None, []
+    for key in ("full", *chosen):
         totals = Totals()
         for name, run in runs.items():
-            missed = totals.replay(run, policy(name), fixed)
-            if title == "graphmem":
-                log = memory.namespace(f"{budget} {budget} True {name}")
-                out_of_view += len(missed)
-                found += sum(is_found(log, text, before) for text, before in missed)
+            missed = totals.replay(run, policy_of(key, name), extra if key == "tools" else 0)
+            if key == "graphmem":
+                found += (is_found(memory.namespace(f"{key} {name}"), *each) for each in missed)
         full = full or totals
+        paid = (totals.tokens / full.tokens, totals.cost / full.cost, totals.prefix_cost / full.prefix_cost)
         seen = (f"{totals.seen[kind] / most:.3f}" if most else "none" for kind, most in full.seen.items())
-        ratios = f"{totals.tokens / full.tokens:.3f} | {totals.cost / full.cost:.3f}"
-        print(f"| {title} | {ratios} | {' | '.join(seen)} | {totals.largest:,} |", flush=True)
-    print(f"\nOne grep finds {found:,} of the {out_of_view:,} identifiers and lines that were out of view.\n")
+        cells = (titles[key], *(f"{ratio:.3f}" for ratio in paid), *seen, f"{totals.largest:,}")
+        print(f"| {' | '.join(cells)} |", flush=True)
+    if found:
+        print(f"\nOne grep finds {sum(found):,} of the {len(found):,} identifiers and lines out of view.")
+    print()
 
 
 def is_found(memory: Memory, text: str, call: Message) -> bool:
@@ -65,6 +80,8 @@ def main() -> None:
         "--tau-budget", type=int, default=4_000, help="a second, tighter budget for tau-bench"
     )
     parser.add_argument("--only", choices=["coding", "tau-bench"])
+    parser.add_argument("--policy", choices=POLICIES, action="append", help="run only this one; may repeat")
+    parser.add_argument("--format", choices=["anthropic", "openai-chat"], help="only the runs in this format")
     options = parser.parse_args()
     parts = [
         ("coding", coding_runs, options.budget),
@@ -73,10 +90,16 @@ def main() -> None:
     ]
     for name, load, budget in parts:
         if options.only in (None, name):
-            runs = load(options.data)
+            runs = {
+                title: run
+                for title, run in load(options.data).items()
+                if options.format in (None, format_of(run))
+            }
+            if not runs:
+                continue
             print(f"## {name}: {len(runs)} runs, a budget of {budget:,}\n")
             with tempfile.TemporaryDirectory() as folder, Memory.open(folder) as memory:
-                table(runs, budget, memory)
+                table(runs, budget, memory, options.policy or list(POLICIES))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from benchmarks.replay.cache import Cache, shared_prefix
 from benchmarks.replay.runs import Message, calls_of, strings_of, text_of
 
 Policy = Callable[[list[Message]], list[Message]]
@@ -42,29 +43,33 @@ def wanted_by(message: Message) -> dict[str, set[str]]:
     }
 
 
+def _price(tokens: int, read: list[Message], ahead: int) -> float:
+    cached = ahead + sum(map(size_of, read))
+    return CACHED * cached + UNCACHED * (tokens - cached)
+
+
 @dataclass
 class Totals:
     tokens: int = 0
     cost: float = 0
+    prefix_cost: float = 0
+    """The cost where any shared prefix is cached, without breakpoints."""
     largest: int = 0
     seen: dict[str, int] = field(default_factory=lambda: {"identifiers": 0, "lines": 0})
 
     def replay(self, run: list[Message], policy: Policy, fixed: int = 0) -> list[tuple[str, Message]]:
         """Add a run, with `fixed` tokens ahead of every call. Gives what calls wanted and could not see."""
         before: list[Message] = []
-        history, missed = "", []
+        cache, history, missed = Cache.for_run(run), "", []
         for at, message in enumerate(run):
             if message["role"] == "assistant" and at:
                 shown = policy(run[:at])
-                same = next(
-                    (n for n, (a, b) in enumerate(zip(shown, before, strict=False)) if a != b),
-                    min(len(shown), len(before)),
-                )
-                sizes = [size_of(each) for each in shown]
-                cached = sum(sizes[:same]) + (fixed if before else 0)
-                tokens = sum(sizes) + fixed
+                tokens = sum(map(size_of, shown)) + fixed
                 self.tokens, self.largest = self.tokens + tokens, max(self.largest, tokens)
-                self.cost += CACHED * cached + UNCACHED * (tokens - cached)
+                # Tools come before the list, and have a breakpoint of their own.
+                ahead = fixed if before else 0
+                self.cost += _price(tokens, cache.send(shown), ahead)
+                self.prefix_cost += _price(tokens, shared_prefix(shown, before), ahead)
                 view = "\n".join(map(text_of, shown))
                 for kind, wanted in wanted_by(message).items():
                     known = [each for each in sorted(wanted) if each in history]

@@ -55,6 +55,11 @@ def _claude_code(path: Path) -> list[Message]:
     return messages
 
 
+def format_of(run: list[Message]) -> str:
+    is_chat = any("tool_calls" in message or message["role"] == "system" for message in run)
+    return "openai-chat" if is_chat else "anthropic"
+
+
 def blocks_of(message: Message) -> list[dict[str, Any]]:
     return message["content"] if isinstance(message.get("content"), list) else []
 
