@@ -196,7 +196,7 @@ class Memory(MemoryView):
         return verify(self._log, progress)
 
     def rebuild(self, *, progress: Callable[[int, int], None] | None = None) -> int:
-        """Derive the graph again, with today's settings for old events too. Gives the number of events."""
+        """Derive the graph again, with today's rules and settings. Gives the number of events."""
         return rebuild(self._log, progress)
 
     def migrate(

@@ -11,6 +11,10 @@ CALL () {
   UNWIND $removed AS id
   MATCH (p:StateVector {owner: $namespace, state: id}) DELETE p
 }
+CALL () {
+  UNWIND $indexed AS digest
+  MATCH (p:Passage {owner: $namespace, sha256: digest}) DELETE p
+}
 UNWIND $events AS row
 MATCH (e:Event {namespace: $namespace, id: row.event.id}) USING INDEX e:Event(namespace, id)
 WITH e, row, e.sha256 AS digest, COLLECT { MATCH (e)-[:MENTIONS]->(entity) RETURN entity } AS entities
@@ -55,16 +59,8 @@ DELETE b
 // name: raise_epoch
 MATCH (n:Namespace {owner: $namespace}) SET n.epoch = n.epoch + 1
 
-// name: sweep_keywords
-// A sweep takes the page after $after, and gives its last key, or null at the end.
-MATCH (b:Blob {owner: $namespace}) USING INDEX b:Blob(owner, sha256) WHERE b.sha256 > $after
-WITH b ORDER BY b.owner, b.sha256 LIMIT $limit
-SET b.indexed = false
-WITH b.sha256 AS digest
-CALL (digest) { MATCH (p:Passage {owner: $namespace, sha256: digest}) DELETE p }
-RETURN max(digest) AS last
-
 // name: sweep_vectors
+// It takes the page after $after, and gives its last key, or null at the end.
 WITH COLLECT {
   MATCH (s:StateVector {owner: $namespace}) USING INDEX s:StateVector(owner, state) WHERE s.state >= '' RETURN s.key
 } AS ofStates

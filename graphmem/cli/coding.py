@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from graphmem.cli.maintaining import outdated_note
 from graphmem.cli.options import json_option, target
 from graphmem.cli.output import counted, note, show, show_json, show_text, table
 from graphmem.integrations.coding import hook as recording
@@ -101,6 +102,8 @@ def _rows(found: Status) -> list[tuple[str, str]]:
                 f"{counted(found.events, 'event')} in {counted(found.sessions or 0, 'session')}{last}",
             )
         )
+    if found.outdated:
+        rows.append(("rules", outdated_note(found.outdated)))
     if found.waiting:
         rows.append(("waiting", f"{counted(found.waiting, 'record')}, kept until the store answers"))
     if found.set_aside:

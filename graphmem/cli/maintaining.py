@@ -21,6 +21,13 @@ _REMEDIES = {
 }
 
 
+def outdated_note(events: int) -> str:
+    return (
+        f"{counted(events, 'event')} came before this version's rules; "
+        "`graphmem rebuild` would bring old events up to date"
+    )
+
+
 @click.command()
 @json_option
 def verify(as_json: bool) -> None:
@@ -31,13 +38,22 @@ def verify(as_json: bool) -> None:
     with progress("Verifying") as advance:
         report = open_memory().verify(progress=advance)
     if as_json:
-        show_json({"ok": report.ok, "events": report.events, "problems": report.problems})
+        show_json(
+            {
+                "ok": report.ok,
+                "events": report.events,
+                "problems": report.problems,
+                "outdated": report.outdated,
+            }
+        )
     elif report.ok:
         show_text(f"Verified {counted(report.events, 'event')}: all is well.")
     else:
         show_text("\n".join(map(str, report.problems)))
         for part in dict.fromkeys(problem.part for problem in report.problems):
             note(_REMEDIES[part], "yellow")
+    if report.outdated and not as_json:
+        show_text(f"{outdated_note(report.outdated)}.")
     if not report.ok:
         click.get_current_context().exit(DAMAGED)
 

@@ -11,7 +11,7 @@ from graphmem.model.events import Draft, Event, Kind
 from graphmem.model.text import Payload, decode, to_time
 
 NAME = "graphmem"
-VERSION = 1
+VERSION = 2
 
 # Escapes can make JSON text six times as long, which would pass the limit on a line.
 _LONGEST_PLAIN_TEXT = 32 * 2**20

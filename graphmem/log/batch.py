@@ -82,7 +82,8 @@ class Batch:
             )
         # A clock can step back, but `as_of` needs the times in log order.
         now = draft.recorded_at or datetime.now(UTC)
-        recalled = draft.recalled or (not draft.forgotten and _is_recalled(entry))
+        # It is decided once and logged, so a replayed event keeps it under any later rules.
+        recalled = draft.recalled or (not draft.seq and not draft.forgotten and _is_recalled(entry))
         event = Event(
             id=event_id(seq),
             seq=seq,
@@ -108,14 +109,14 @@ class Batch:
             starts=draft.starts,
             key=draft.key,
         )
-        self._changes.head = head._replace(seq=seq, recorded_at=event.recorded_at)
+        self._changes.head = head.at(seq, outdated=head.outdated)._replace(recorded_at=event.recorded_at)
         if event.kind == "setting":
             settings_from(as_text(draft.payload))
             self._changes.head = self._changes.head._replace(settings=as_text(draft.payload))
         else:
             session = self._session_of(event)
             if draft.call:
-                self._answer(event, self._call(draft.call), draft.payload)
+                self._answer(event, self._call(draft.call), draft)
             self._place(event, session)
         if event.kind == "state_delta" and not event.forgotten:
             [delta] = load_deltas([draft.payload], self._view)
@@ -162,15 +163,16 @@ class Batch:
             event.request = session.request = request.id
             self._requests[session.id] = self._changes.requests[request.id] = request
 
-    def _answer(self, result: Event, call: Event, payload: Payload) -> None:
+    def _answer(self, result: Event, call: Event, draft: Draft) -> None:
         result.call = call.id
         self._changes.edges.append(Edge("RESULT_OF", result.id, call.id, result.seq))
         if result.forgotten:
             return
         result.tool, result.arguments = call.tool, call.arguments
-        result.recalled |= recall.is_answer(call.tool, payload) or (
-            call.recalled and not recall.is_shared_name(call.tool)
-        )
+        if not draft.seq:
+            result.recalled |= recall.is_answer(call.tool, draft.payload) or (
+                call.recalled and not recall.is_shared_name(call.tool)
+            )
         if result.is_content and not call.forgotten:
             result.topic, answers, result.reads, result.changes = effects_of(result, call, self._settings)
             self._changes.touches += ((resource, result.seq) for resource in {*result.reads, *result.changes})

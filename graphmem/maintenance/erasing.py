@@ -11,7 +11,9 @@ from graphmem.model.events import Event, EventFilter, Request, happened_after
 from graphmem.model.graph import STATE_RELATIONS, Edge
 from graphmem.model.ids import event_id
 from graphmem.model.states import StateNode, copy_with
+from graphmem.rules.recall import without_recalled
 from graphmem.rules.requests import advance
+from graphmem.rules.terms import passages
 from graphmem.rules.tombstones import tombstone
 from graphmem.stores.protocol import Changes, Transaction
 
@@ -26,9 +28,13 @@ def erase(transaction: Transaction, view: View, seqs: Collection[int], states: C
     edges = view.edges([*ids], ["RESULT_OF", "SUPERSEDES"], "out", ALL)
     superseded = {e.source: e.target for e in edges if e.type == "SUPERSEDES" and e.source == event_id(e.seq)}
     changes.edges += (edge for edge in edges if edge.type == "RESULT_OF")
+    shared = _shared_payloads(view, [event for event in events if event.seq <= head.outdated], seqs)
     for event, payload in tried_payloads(view, events):
         readable = None if isinstance(payload, Exception) else payload
         changes.events.append(tombstone(event, readable, superseded.get(event.id)))
+        if readable is not None and event.sha256 in shared:
+            # Older rules indexed it for this event, and nothing will be left to say so.
+            changes.passages[event.sha256] = [*passages(without_recalled(readable))]
     _close_chains(changes, view, events)
     transaction.revise(changes)
 
@@ -37,6 +43,13 @@ def erase(transaction: Transaction, view: View, seqs: Collection[int], states: C
     changes.sessions = view.sessions(list({request.session for request in changes.requests.values()}))
     resettle(changes, [_without(state, ids, states) for state in affected], view)
     transaction.revise(changes)
+
+
+def _shared_payloads(view: View, events: Sequence[Event], going: Collection[int]) -> set[str]:
+    """The indexed payloads of these events that another event will keep."""
+    digests = list({event.sha256 for event in events if event.is_content})
+    holders = view.reader.holders(digests) if digests else {}
+    return {digest for digest, seqs in holders.items() if any(seq not in going for seq in seqs)}
 
 
 def _states_affected(

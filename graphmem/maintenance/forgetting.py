@@ -13,7 +13,7 @@ from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.erasing import erase
 from graphmem.maintenance.relinking import Reach
-from graphmem.maintenance.replica import ALL, locked_view
+from graphmem.maintenance.replica import ALL, delete_abandoned_scratch, locked_view
 from graphmem.maintenance.scope import Scope, Wanted
 from graphmem.model.errors import StoreError
 from graphmem.model.events import EventFilter
@@ -132,6 +132,7 @@ def _clear_files(log: Log, set_aside: Sequence[str]) -> None:
         raise StoreError(
             f"cannot delete {error.filename}: {error.strerror}; mend that, and forget again"
         ) from error
+    delete_abandoned_scratch()
     if log.view().seq():
         store.write(namespace, partial(_drop_blobs, log))
         store.scrub(namespace)

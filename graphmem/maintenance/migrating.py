@@ -8,11 +8,12 @@ from graphmem.log.rules import Rules
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.forgetting import forget
-from graphmem.maintenance.rebuilding import rebuild
+from graphmem.maintenance.rebuilding import derive_again
 from graphmem.maintenance.replica import replay
 from graphmem.maintenance.scope import Wanted
 from graphmem.model.errors import InputError
 from graphmem.model.events import EventFilter
+from graphmem.stores.protocol import Changes, Transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +32,22 @@ def migrate(source: Log, target: Log, progress: Progress | None) -> MigrateRepor
     epoch, before = view.reader.head().epoch, target.view().seq()
     if forgotten := _forgotten_since(view, target.view()):
         forget(target, Wanted(ids=forgotten), dry_run=False)
+    if 0 < before < Rules(view).rebuilt:
+        # Recorded first, so that a later run finishes what an interruption leaves.
+        target.store.write(target.namespace, _mark_outdated)
     reached = replay(view, target, progress)
     if view.reader.head().epoch != epoch:
         raise view.disturbed("migrated")
-    if 0 < before < Rules(view).rebuilt:
-        rebuild(target, None)
+    if target.view().reader.head().outdated:
+        derive_again(target, None)
     if target.spool:
         tell_hooks(target.spool, target.view().settings())
     return MigrateReport(source.namespace, reached - before, before, len(forgotten))
+
+
+def _mark_outdated(transaction: Transaction) -> None:
+    head = transaction.head()
+    transaction.apply(Changes(head.at(head.seq, outdated=head.seq)))
 
 
 def _forgotten_since(source: View, target: View) -> list[str]:

@@ -2,22 +2,24 @@
 
 The log is replayed into a scratch store, and that graph is copied over this one, a page to a transaction.
 So writers carry on, no transaction grows with the log, and an interruption loses nothing.
+A page brings its edges and search terms with it, so readers find every event at every moment.
 """
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from graphmem.ingest.batches import BATCH_BYTES, BATCH_EVENTS, Progress
 from graphmem.log.rules import Rules
 from graphmem.log.view import View
 from graphmem.log.writer import Log
-from graphmem.maintenance.replica import ALL, edges_made_by, locked_view, replay, scratch_log
+from graphmem.maintenance.replica import ALL, edges_made_by, locked_view, replay, scratch_log, touches_of
 from graphmem.maintenance.verifying import log_problems
 from graphmem.model.errors import StoreError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import EDGE_TYPES, state_text
-from graphmem.model.states import StateFilter
+from graphmem.model.states import StateFilter, StateNode
 from graphmem.rules import staleness
 from graphmem.rules.recall import without_recalled
 from graphmem.rules.terms import passages, terms
@@ -34,6 +36,11 @@ def rebuild(log: Log, progress: Progress | None) -> int:
         )
     if not Rules(view).are_uniform:
         log.configure({}, retroactive=True)
+    return derive_again(log, progress)
+
+
+def derive_again(log: Log, progress: Progress | None) -> int:
+    """Make the graph what a replay of the log gives."""
     with scratch_log(log.namespace) as scratch:
         return _Rebuild(log, scratch).run(progress or (lambda _done, _total: None))
 
@@ -42,20 +49,22 @@ class _Rebuild:
     def __init__(self, log: Log, scratch: Log) -> None:
         self._log, self._scratch, self._derived = log, scratch, scratch.view()
         self._epoch = log.view().reader.head().epoch
+        self._indexed: set[str] = set()
 
     def run(self, progress: Progress) -> int:
         log, store = self._log, self._log.store
         total = replay(log.view(), self._scratch, lambda done, total: progress(done, 2 * total))
         store.write(log.namespace, self._put_grouping)
-        store.scrub(log.namespace, keywords=True)
-        self._epoch = log.view().reader.head().epoch
+        self._epoch += 1
         done = 0
         while done < total or replay(log.view(), self._scratch) - done > BATCH_EVENTS:
             page = self._page_after(done)
             store.write(log.namespace, partial(self._put_events, page=page))
+            self._indexed.update(event.sha256 for event in page if event.is_content)
             done = page[-1].seq
             progress(total + min(done, total), 2 * total)
         done = store.write(log.namespace, partial(self._finish, done=done))
+        store.scrub(log.namespace)
         shutil.rmtree(store.cache_folder(log.namespace), ignore_errors=True)
         progress(2 * total, 2 * total)
         return done
@@ -77,7 +86,8 @@ class _Rebuild:
     def _put_grouping(self, transaction: Transaction) -> None:
         replay(locked_view(self._log, transaction), self._scratch)
         changes = self._changes(transaction)
-        changes.head = self._derived.reader.head()._replace(epoch=self._epoch + 1)
+        head = self._derived.reader.head()
+        changes.head = head.at(head.seq, outdated=changes.head.outdated)._replace(epoch=self._epoch + 1)
         changes.sessions = self._derived.sessions()
         changes.requests = {request.id: request for request in self._derived.requests(ALL)}
         transaction.revise(changes)
@@ -88,12 +98,21 @@ class _Rebuild:
         if [event.forgotten for event in stored] != [event.forgotten for event in page]:
             raise derived.disturbed("rebuilt")
         changes.events, changes.edges = page, edges_made_by(derived, page)
-        changes.touches = _touches(derived, page)
+        changes.touches = touches_of(derived, page)
         content = {event.sha256: event for event in page if event.is_content}
-        indexed = transaction.look_up([], [], [*content]).blobs
-        for event, payload in derived.payloads(content[each] for each in content if not indexed[each]):
+        for event, payload in derived.payloads(e for e in content.values() if e.sha256 not in self._indexed):
             changes.passages[event.sha256] = [*passages(without_recalled(payload))]
         transaction.revise(changes)
+        self._watch_again(transaction, page)
+
+    def _watch_again(self, transaction: Transaction, page: Sequence[Event]) -> None:
+        """The states that cite these events must hear of new results under the events' new keys."""
+        view = locked_view(self._log, transaction)
+        citing = self._derived.edges([event.id for event in page], ["CITES"], "in", ALL)
+        # A damaged state waits for the end, where all are replaced.
+        with suppress(ValueError, LookupError, TypeError):
+            states = [*view.states_by_id(edge.source for edge in citing).values()]
+            transaction.apply(Changes(transaction.head(), states=states, watches=_watches(view, states)))
 
     def _finish(self, transaction: Transaction, done: int) -> int:
         replay(actual := locked_view(self._log, transaction), self._scratch)
@@ -101,22 +120,18 @@ class _Rebuild:
             self._put_events(transaction, page)
             done = page[-1].seq
         changes, derived = self._changes(transaction), self._derived
-        changes.head = changes.head._replace(epoch=self._epoch + 1)
+        changes.head = changes.head.at(done, outdated=0)._replace(epoch=self._epoch + 1)
         changes.states = derived.states(StateFilter())
         changes.rewritten = {each.id: terms(f"{each.id} {state_text(each)}") for each in changes.states}
         changes.removed = [
             each.id for each in actual.states(StateFilter()) if each.id not in changes.rewritten
         ]
         changes.edges = derived.edges([*changes.rewritten], EDGE_TYPES, "out", ALL)
-        cited = derived.events_by_id(quote.event for each in changes.states for quote in each.cites)
-        changes.watches = {each.id: staleness.watched(each, cited) for each in changes.states}
+        changes.watches = _watches(derived, changes.states)
         transaction.revise(changes)
         return done
 
 
-def _touches(view: View, events: Sequence[Event]) -> list[tuple[str, int]]:
-    found = [(resource, event.seq) for event in events for resource in {*event.reads, *event.changes}]
-    for event in events:
-        if event.topic and (newest := view.reader.newest([event.topic], event.seq).get(event.topic)):
-            found += [(event.topic, event.seq)] * (newest.id == event.id)
-    return found
+def _watches(view: View, states: Sequence[StateNode]) -> dict[str, list[str]]:
+    cited = view.events_by_id(quote.event for state in states for quote in state.cites)
+    return {state.id: staleness.watched(state, cited) for state in states}

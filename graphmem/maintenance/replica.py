@@ -1,8 +1,12 @@
 """Replaying one log into another namespace, which then has the graph that the log stands for."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
 
 from graphmem.formats.records import draft_from
 from graphmem.ingest.batches import BATCH_BYTES, BATCH_EVENTS, Progress
@@ -17,18 +21,35 @@ from graphmem.stores import open_store
 from graphmem.stores.protocol import Transaction
 
 ALL = 2**31 - 1
+_SCRATCH, _IN_USE = "graphmem-scratch-", "in-use.lock"
 
 
 @contextmanager
 def scratch_log(namespace: str) -> Iterator[Log]:
     """An empty namespace in the system's temporary folder, which only its owner can read."""
-    with tempfile.TemporaryDirectory(prefix="graphmem-") as folder, closing(open_store(folder)) as store:
+    delete_abandoned_scratch()
+    with (
+        tempfile.TemporaryDirectory(prefix=_SCRATCH) as folder,
+        FileLock(Path(folder, _IN_USE)),
+        closing(open_store(Path(folder, "store"))) as store,
+    ):
         yield Log(store, namespace)
 
 
-def replay(source: View, target: Log, progress: Progress | None = None) -> int:
+def delete_abandoned_scratch() -> None:
+    """A process that is killed leaves its scratch store behind, with a copy of the log in it."""
+    with suppress(OSError):
+        for folder in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*"):
+            # The store is made under the lock. Another user's folder, or one in use, raises an `OSError`.
+            with suppress(OSError):
+                if not folder.is_symlink() and (folder / "store").exists():
+                    with FileLock(folder / _IN_USE, timeout=0):
+                        shutil.rmtree(folder)
+
+
+def replay(source: View, target: Log, progress: Progress | None = None, last: int | None = None) -> int:
     """Log in `target` the events after its last, a batch to a transaction. Gives the `seq` reached."""
-    done, total = target.view().seq(), source.seq()
+    done, total = target.view().seq(), source.seq() if last is None else last
     if done >= total:
         return done
     rules = Rules(source)
@@ -62,6 +83,15 @@ def edges_made_by(view: View, events: Sequence[Event]) -> list[Edge]:
         if edge.type != "SUPERSEDES" or (label_of(edge.source) == "Event" and edge.seq in seqs)
     )
     return sorted(made, key=edge_order)
+
+
+def touches_of(view: View, events: Sequence[Event]) -> list[tuple[str, int]]:
+    """As in `Changes.touches`. A result touches its supersession key if it was the newest answer so far."""
+    found = [(resource, event.seq) for event in events for resource in {*event.reads, *event.changes}]
+    for event in events:
+        if event.topic and (newest := view.reader.newest([event.topic], event.seq).get(event.topic)):
+            found += [(event.topic, event.seq)] * (newest.id == event.id)
+    return found
 
 
 def keys_of(events: Sequence[Event]) -> list[str]:

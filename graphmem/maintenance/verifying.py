@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from graphmem.ingest.batches import BATCH_EVENTS, Progress
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.damage import UNREADABLE, readable_events, tried_payloads
+from graphmem.maintenance.outdated import adopt, with_old_gists
 from graphmem.maintenance.replica import (
     ALL,
     edges_made_by,
@@ -28,6 +30,7 @@ from graphmem.stores.properties import event_properties
 
 MOST_PROBLEMS = 100
 _SEARCHED_PER_PAGE = 4
+_LOGGED_HEAD = attrgetter("seq", "recorded_at", "settings")
 
 
 class Problem(NamedTuple):
@@ -47,6 +50,8 @@ class VerifyReport:
     events: int
     problems: tuple[Problem, ...]
     """The first hundred. The graph is checked only if the log is whole."""
+    outdated: int = 0
+    """How many events another version's rules derived. `rebuild` brings them up to date."""
 
     @property
     def ok(self) -> bool:
@@ -62,11 +67,11 @@ def verify(log: Log, progress: Progress | None) -> VerifyReport:
     tell = progress or (lambda _done, _total: None)
     found = [*islice(log_problems(view, head.seq), MOST_PROBLEMS)]
     if not found and head.seq:
-        found += _graph_problems(log, tell)
+        found += _graph_problems(log, head.outdated, tell)
     found += (Problem("store", "database", line) for line in log.store.check())
     if found and view.reader.head().epoch != head.epoch:
         raise view.disturbed("verified")
-    return VerifyReport(head.seq, tuple(found[:MOST_PROBLEMS]))
+    return VerifyReport(head.seq, tuple(found[:MOST_PROBLEMS]), head.outdated)
 
 
 def log_problems(view: View, total: int) -> Iterator[Problem]:
@@ -82,10 +87,16 @@ def log_problems(view: View, total: int) -> Iterator[Problem]:
                 yield Problem("log", event.id, "its row does not match its checksum")
 
 
-def _graph_problems(log: Log, progress: Progress) -> list[Problem]:
+def _graph_problems(log: Log, outdated: int, progress: Progress) -> list[Problem]:
     view = log.view()
     with scratch_log(log.namespace) as scratch:
         try:
+            if outdated:
+                replay(view, scratch, lambda done, _: progress(done, 2 * view.seq()), outdated)
+                try:
+                    adopt(view, scratch)
+                except UNREADABLE as error:
+                    return [_unreadable(error)]
             total = replay(view, scratch, lambda done, total: progress(done, 2 * total))
         except InputError as error:
             return [Problem("log", "replay", str(error))]
@@ -94,11 +105,12 @@ def _graph_problems(log: Log, progress: Progress) -> list[Problem]:
         def of_events() -> Iterator[Problem]:
             for page in expected.pages(EventFilter()):
                 yield from _compare_events(view, expected, page)
+                yield from _search_for(view, expected, page, outdated)
                 progress(total + page[-1].seq, 2 * total)
 
         def of_the_rest(actual: View) -> list[Problem]:
             replay(actual, scratch)
-            return _gathered(_compare_rest(actual, expected))
+            return _gathered(_compare_rest(actual, expected, outdated))
 
         found = _gathered(of_events())
         try:
@@ -113,8 +125,12 @@ def _gathered(problems: Iterator[Problem]) -> list[Problem]:
     try:
         found.extend(islice(problems, MOST_PROBLEMS))
     except UNREADABLE as error:
-        found.append(Problem("graph", "graph", f"a part of it cannot be read: {error}"))
+        found.append(_unreadable(error))
     return found
+
+
+def _unreadable(error: Exception) -> Problem:
+    return Problem("graph", "graph", f"a part of it cannot be read: {error}")
 
 
 def _compare_events(actual: View, expected: View, page: Sequence[Event]) -> Iterator[Problem]:
@@ -126,7 +142,12 @@ def _compare_events(actual: View, expected: View, page: Sequence[Event]) -> Iter
     for resource, event in expected.reader.newest(resources, last).items():
         if resource not in newest or newest[resource].id != event.id:
             yield Problem("graph", event.id, "it is not known as the newest result of its kind")
-    searched = (event for event in page if event.is_content and event.size < 16 * PASSAGE_LENGTH)
+
+
+def _search_for(actual: View, expected: View, page: Sequence[Event], outdated: int) -> Iterator[Problem]:
+    """A payload is indexed once, with the terms that the rules gave when it was first logged."""
+    small = (e for e in page if e.seq > outdated and e.is_content and e.size < 16 * PASSAGE_LENGTH)
+    searched = (e for e in small if expected.reader.holders([e.sha256])[e.sha256][0] > outdated)
     for event, payload in expected.payloads(islice(searched, _SEARCHED_PER_PAGE)):
         for passage in islice(passages(without_recalled(payload)), 1):
             term = max(passage.terms.split(), key=len)
@@ -134,15 +155,21 @@ def _compare_events(actual: View, expected: View, page: Sequence[Event]) -> Iter
                 yield Problem("graph", event.id, "the keyword index does not find it")
 
 
-def _compare_rest(actual: View, expected: View) -> Iterator[Problem]:
-    if actual.reader.head()._replace(epoch=0) != expected.reader.head():
+def _compare_rest(actual: View, expected: View, outdated: int) -> Iterator[Problem]:
+    if _LOGGED_HEAD(actual.reader.head()) != _LOGGED_HEAD(expected.reader.head()):
         yield Problem("graph", actual.namespace, "its settings or its last time are not those of its log")
     yield from _compare_nodes(actual.sessions(), expected.sessions())
-    yield from _compare_nodes(actual.requests(ALL), expected.requests(ALL))
+    requests = actual.requests(ALL)
+    yield from _compare_nodes(requests, with_old_gists(expected.requests(ALL), requests, outdated))
     states = expected.states(StateFilter())
     yield from _compare_nodes(actual.states(StateFilter()), states)
     ids = [state.id for state in states]
-    yield from _compare_edges(*(view.edges(ids, EDGE_TYPES, "out", ALL) for view in (actual, expected)))
+
+    def edges(view: View) -> list[Edge]:
+        found = view.edges(ids, EDGE_TYPES, "out", ALL)
+        return [edge for edge in found if edge.type != "MENTIONS" or edge.seq > outdated]
+
+    yield from _compare_edges(edges(actual), edges(expected))
 
 
 def _compare_nodes(actual: Iterable[Any], expected: Iterable[Any]) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType
 from graphmem.model.states import StateFilter, StateNode
+from graphmem.rules import derivation
 from graphmem.rules.terms import Passage
 from graphmem.stores.blobs import Blobs
 
@@ -28,6 +29,21 @@ class Head(NamedTuple):
     """As JSON text."""
     epoch: int = 0
     """Rises when anything but an append changes the namespace, so that caches know to start again."""
+    derivation: int = 1
+    """The version of the built-in rules that derived the events after `derived_after`."""
+    derived_after: int = 0
+    derived_to: int = 0
+    """Falls behind `seq` if the first release, still running, writes to a store that has been upgraded."""
+
+    @property
+    def outdated(self) -> int:
+        """How many events, from the first on, were derived by other rules than this graphmem's."""
+        ours = self.derivation == derivation.VERSION and self.derived_to in (0, self.seq)
+        return self.derived_after if ours else self.seq
+
+    def at(self, seq: int, *, outdated: int) -> "Head":
+        """The head once this graphmem has derived the events after `outdated`, up to `seq`."""
+        return self._replace(seq=seq, derivation=derivation.VERSION, derived_after=outdated, derived_to=seq)
 
 
 class WriteLookup(NamedTuple):
@@ -182,7 +198,7 @@ class Transaction(Reader, Protocol):
 
         Each event takes the place of its former self, and of that one's touches and edges. An edge between
         two events belongs to the later. A payload that no event has any more goes, as do the edges to a
-        removed state.
+        removed state. New passages take the place of their payload's old ones.
         """
 
 
@@ -212,10 +228,10 @@ class Store(Protocol):
         `likely` is the look-up that it will probably begin with, which a server can answer as it locks.
         """
 
-    def scrub(self, namespace: str, *, keywords: bool = False) -> None:
+    def scrub(self, namespace: str) -> None:
         """Clear away what `revise` leaves: entities, vectors and terms of nothing, and old bytes in files.
 
-        With `keywords`, no payload is indexed afterwards. It raises the epoch, and is safe to run again.
+        It raises the epoch, and is safe to run again.
         """
 
     def check(self) -> list[str]:

@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 from graphmem import Memory
+from tests.support.later_rules import change_rules
 
 
 def test_verify_fails_until_rebuild_has_repaired(cli, embedded, tmp_path):
@@ -31,3 +32,15 @@ def test_forget_says_what_goes(cli, embedded):
     assert "pass --yes" in cli("forget", "--everything", code=2).stderr
     assert cli.json("forget", "--session", "s", "--yes")["events"] == ["e1", "e2"]
     assert cli("forget", "--everything", "--yes").stdout == "No event is left to forget.\n"
+
+
+def test_status_and_verify_advise_a_rebuild_after_the_rules_change(cli, embedded, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    embedded.session("s").message("user", "hello")
+    change_rules(monkeypatch)
+    embedded.session("s").message("user", "hello again")
+    for outdated in (1, 0):
+        for command in ("status", "verify"):
+            assert ("graphmem rebuild" in " ".join(cli(command).stdout.split())) is bool(outdated)
+            assert cli.json(command)["outdated"] == outdated
+        cli("rebuild")

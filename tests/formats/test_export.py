@@ -73,7 +73,7 @@ def test_a_namespace_with_another_log_is_refused_untouched(embedded, memory):
     [
         (lambda log: log[: len(log) // 2], "cut short"),
         (lambda log: b"".join(log.splitlines(keepends=True)[:-1]), "cut short"),
-        (lambda log: log.replace(b'"version": 1', b'"version": 2'), "version 2.*upgrade"),
+        (lambda log: log.replace(b'"version": 2', b'"version": 3'), "version 3.*upgrade"),
         (lambda log: log.replace(b'"seq": 9,', b'"seq": 10,'), "line 10: e9 should come next"),
         (lambda log: log.replace(b'"call": "e3"', b'"call": "e2"'), "line 5: .*not an earlier tool call"),
         (lambda log: log.replace(b'"kind": "message"', b'"kind": "song"'), "line 3: `kind`"),

@@ -7,7 +7,7 @@ from graphmem import Quote, State
 RULES = [{"tool": "read", "reads": ["path"]}, {"tool": "edit", "changes": ["path"]}]
 
 
-def tell(memory, seed, steps=40):
+def tell(memory, seed, steps=40, prefix="fact"):
     chance = random.Random(seed)
     sessions = [memory.session("a"), memory.session("b"), memory.session("alone", isolated=True)]
     results, states = [], []
@@ -23,7 +23,7 @@ def tell(memory, seed, steps=40):
         else:
             standing = [id for id in states if not memory.get(id).superseded_by]
             state = State(
-                id=f"fact-{step}",
+                id=f"{prefix}-{step}",
                 type="knowledge",
                 summary=f"About {order}",
                 cites=[Quote(event=chance.choice(results).id, text="see order")],

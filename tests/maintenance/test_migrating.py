@@ -1,7 +1,7 @@
 import pytest
 
 from graphmem import InputError
-from graphmem.maintenance import replica
+from graphmem.maintenance import migrating, replica
 from tests.maintenance.stories import RULES, tell
 from tests.support.graphs import assert_same_graph
 
@@ -34,6 +34,19 @@ def test_a_copy_catches_up_with_a_forget_and_a_rebuild(embedded):
     embedded.configure(tool_rules=RULES)
     embedded.rebuild()
     assert embedded.migrate(copy).forgotten == len(gone)
+    assert_same_graph(embedded, copy)
+
+
+def test_a_copy_that_was_interrupted_as_it_repeated_a_rebuild_is_finished(embedded, monkeypatch):
+    tell(embedded, 6)
+    embedded.migrate(copy := embedded.namespace("copy"))
+    embedded.configure(tool_rules=RULES)
+    embedded.rebuild()
+    with monkeypatch.context() as patch:
+        patch.setattr(migrating, "derive_again", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            embedded.migrate(copy)
+    assert embedded.migrate(copy).copied == 0
     assert_same_graph(embedded, copy)
 
 

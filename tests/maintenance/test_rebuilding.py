@@ -1,6 +1,10 @@
+import subprocess
+import sys
+import tempfile
+
 import pytest
 
-from graphmem import Memory, StoreError
+from graphmem import Memory, Quote, State, StoreError
 from graphmem.maintenance import rebuilding
 from tests.maintenance.stories import RULES, tell
 from tests.support.graphs import assert_same_graph, edges_of, graph_of
@@ -59,6 +63,60 @@ def test_an_interrupted_one_is_finished_by_the_next(embedded):
     assert {problem.part for problem in embedded.verify().problems} == {"graph"}
     embedded.rebuild()
     assert embedded.verify().problems == ()
+
+
+def interrupt(memory, share=0.5):
+    with pytest.raises(ZeroDivisionError):
+        memory.rebuild(progress=lambda done, total: 1 / (done <= share * total))
+
+
+def test_readers_find_everything_during_a_rebuild_and_after_an_interrupted_one(memory):
+    tell(memory, 4, steps=25)
+
+    def answers():
+        hits = memory.search("see order_1x", limit=100)
+        return sorted(hit.id for hit in hits), graph_of(memory)
+
+    before, seen = answers(), []
+    assert len(before[0]) > 10
+    interrupt(memory)
+    assert (answers(), memory.verify().problems) == (before, ())
+    memory.rebuild(progress=lambda *_: seen.append(answers() == before))
+    assert len(seen) > 3
+    assert all(seen)
+
+
+def test_a_state_hears_of_new_results_after_an_interrupted_one(memory):
+    session = memory.session("s")
+    read = session.tool("read", {"path": "a"}, "old text")
+    session.update(add=[State(id="a", type="knowledge", summary="Old", cites=[Quote(event=read.id)])])
+    tell(memory, 4, steps=15)
+    memory.configure(tool_rules=RULES)
+    interrupt(memory)
+    session.tool("edit", {"path": "a"}, "done")
+    assert memory.get("a").status == "stale"
+
+
+def test_a_forget_after_an_interrupted_one_leaves_no_old_terms(embedded, tmp_path):
+    secret = embedded.session("s").message("user", "zanzibar")
+    tell(embedded, 4)
+    interrupt(embedded)
+    embedded.forget(secret.id)
+    files = [path for path in (tmp_path / "embedded").rglob("*") if path.is_file()]
+    assert [path for path in files if b"zanzibar" in path.read_bytes()] == []
+
+
+def test_the_scratch_store_of_a_killed_one_goes_with_the_next_forget(embedded, tmp_path, monkeypatch):
+    secret = embedded.session("s").message("user", "zanzibar")
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    program = """import os, sys, graphmem
+graphmem.Memory.open(sys.argv[1], namespace=sys.argv[2]).rebuild(progress=lambda *_: os._exit(0))"""
+    subprocess.run([sys.executable, "-c", program, tmp_path / "embedded", embedded.name], check=True)
+    assert len([*temporary.iterdir()]) == 1
+    embedded.forget(secret.id)
+    assert [*temporary.iterdir()] == []
 
 
 @pytest.mark.parametrize("share", [0.5, 0.6])

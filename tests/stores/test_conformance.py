@@ -251,14 +251,12 @@ def test_a_revised_event_loses_its_own_edges_and_a_payload_that_only_it_had(memo
     assert list(reader.blobs([first.sha256, second.sha256])) == [first.sha256]
 
 
-def test_scrubbing_raises_the_epoch_and_drops_keywords_only_if_asked(memory, opened):
+def test_scrubbing_raises_the_epoch_and_keeps_the_keywords(memory, opened):
     for each in (twin := memory.namespace(f"{memory.name}-twin"), memory):
         each.session("s").message("user", "zebra")
     reader = opened.reader(memory.name)
     opened.scrub(memory.name)
     assert (reader.head().epoch, len(memory.search("zebra"))) == (1, 1)
-    opened.scrub(memory.name, keywords=True)
-    assert reader.match_events(["zebra"], EventFilter(), 5).passages == []
     assert (len(twin.search("zebra")), opened.check()) == (1, [])
     assert opened.cache_folder(memory.name) != opened.cache_folder(twin.name)
 

@@ -23,6 +23,8 @@ class Status:
     """None if the store could not be read."""
     sessions: int | None = None
     last_event: datetime | None = None
+    outdated: int = 0
+    """How many events another version's rules derived."""
     waiting: int = 0
     set_aside: dict[str, str] = field(default_factory=dict)
     """The reason, by the file that keeps the record."""
@@ -52,6 +54,7 @@ def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
             # Settings belong to no session, and are no sign that anything is being recorded.
             sessions = memory.sessions()
             status.events, status.sessions = sum(each.events for each in sessions), len(sessions)
+            status.outdated = memory._view.reader.head().outdated
             if sessions:
                 status.last_event = memory.get(event_id(max(each.last_seq for each in sessions))).time
     except GraphmemError as error:

@@ -40,8 +40,19 @@ class Database:
                 if not create:
                     raise NotFoundError(f"there is no store at {folder}; write to it first, or name another")
                 self._create()
+        self._upgraded = False
+        try:
+            self._upgrade()
+        except UnwritableError:
+            # An older format is read as it is, until a write can upgrade it.
+            with self.connection() as connection:
+                if connection.execute("PRAGMA user_version").fetchone() == (0,):
+                    raise
+
+    def _upgrade(self) -> None:
         with self.connection() as connection:
-            migrate(connection, folder)
+            migrate(connection, self.folder)
+        self._upgraded = True
 
     def _create(self) -> None:
         """The file appears whole, because switching to WAL fails at once if another process has it open."""
@@ -112,6 +123,8 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        if not self._upgraded:
+            self._upgrade()
         with self._guard, self._writing, self.connection(writing=True) as connection:
             connection.execute("BEGIN IMMEDIATE")
             with connection:

@@ -26,7 +26,9 @@ _IN_NAMESPACE = f"rowid >= {_FIRST} AND rowid < (:ns + 1) << {PASSAGE_BITS}"
 
 
 def match_events(run: Run, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
-    [(total,)] = run(f"SELECT coalesce(max(rowid) - {_FIRST}, 0) FROM passages WHERE {_IN_NAMESPACE}")
+    # A rebuild numbers its passages after those that they replace.
+    last, first = (f"(SELECT {end}(rowid) FROM passages WHERE {_IN_NAMESPACE})" for end in ("max", "min"))
+    [(total,)] = run(f"SELECT coalesce({last} - {first} + 1, 0)")
     holders = f"""SELECT count(*), group_concat(rowid - {_FIRST}) FROM passage_terms
         WHERE passage_terms MATCH :terms AND {_IN_NAMESPACE}"""
     lists = {term: run(holders, terms=_any_of([term]))[0] for term in terms}

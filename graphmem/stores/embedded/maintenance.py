@@ -40,6 +40,9 @@ _RETRACT = [
     f"DELETE FROM passage_vectors WHERE ns = :ns AND seq {_among('forgotten')}",
     f"DELETE FROM state_vectors WHERE ns = :ns AND state {_among('removed')}",
 ]
+_BLOB = "SELECT blob FROM blobs WHERE ns = ? AND sha256 = ?"
+# Deleting terms takes a pass over the whole index. A passage of no blob is no hit, and can wait for `scrub`.
+_DISOWN_PASSAGES = f"UPDATE passages SET blob = 0 WHERE {_in_namespace('passage')} AND blob {_among('blobs')}"
 _SWEEP = [
     """DELETE FROM entities WHERE ns = :ns
         AND NOT EXISTS (SELECT 1 FROM mentions m WHERE m.signed IN (entities.entity, -entities.entity))
@@ -72,13 +75,15 @@ def retract(connection: sqlite3.Connection, ns: int | None, changes: Changes) ->
     parameters = {name: json.dumps(values) for name, values in lists.items()} | {"ns": ns}
     for statement in _RETRACT:
         connection.execute(statement, parameters)
+    digests = [(ns, bytes.fromhex(digest)) for digest in changes.passages]
+    blobs = [row[0] for each in digests for row in connection.execute(_BLOB, each)]
+    if blobs:
+        connection.execute(_DISOWN_PASSAGES, {"ns": ns, "blobs": json.dumps(blobs)})
 
 
-def scrub(database: Database, namespace: str, *, keywords: bool) -> None:
+def scrub(database: Database, namespace: str) -> None:
     with database.transaction() as connection:
         for (ns,) in connection.execute("SELECT ns FROM namespaces WHERE name = ?", [namespace]).fetchall():
-            if keywords:
-                connection.execute("UPDATE blobs SET indexed = 0 WHERE ns = ?", [ns])
             _drop_passages(connection, ns)
             for statement in _SWEEP:
                 connection.execute(statement, {"ns": ns})

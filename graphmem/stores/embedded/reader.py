@@ -53,10 +53,10 @@ class EmbeddedReader:
         return found
 
     def head(self) -> Head:
-        for seq, time, settings, epoch in self._all(
-            "SELECT seq, recorded_at, settings, epoch FROM namespaces WHERE ns = :ns"
-        ):
-            return Head(seq, properties.time_from(time), properties.unescape(settings), epoch)
+        # Format 1 lacks the last columns, for which the head has defaults.
+        for row in self._all("SELECT * FROM namespaces WHERE ns = :ns"):
+            (seq, time, settings, epoch), derivation = row[2:6], row[9:12]
+            return Head(seq, properties.time_from(time), properties.unescape(settings), epoch, *derivation)
         return Head()
 
     def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:

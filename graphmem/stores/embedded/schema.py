@@ -114,6 +114,12 @@ MIGRATIONS = [
         ns INTEGER NOT NULL, state TEXT NOT NULL, vector INTEGER NOT NULL, PRIMARY KEY (ns, state)
     ) WITHOUT ROWID;
     """,
+    # Format 2. A store that cannot be written to is read as it is, so readers must do without these steps.
+    """
+    ALTER TABLE namespaces ADD COLUMN derivation INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE namespaces ADD COLUMN derived_after INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE namespaces ADD COLUMN derived_to INTEGER NOT NULL DEFAULT 0;
+    """,
 ]
 
 

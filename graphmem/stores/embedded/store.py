@@ -39,10 +39,10 @@ class EmbeddedStore:
     def cache_folder(self, namespace: str) -> Path:
         return self._database.folder / "caches" / fingerprint(namespace)
 
-    def scrub(self, namespace: str, *, keywords: bool = False) -> None:
+    def scrub(self, namespace: str) -> None:
         from graphmem.stores.embedded.maintenance import scrub
 
-        scrub(self._database, namespace, keywords=keywords)
+        scrub(self._database, namespace)
 
     def check(self) -> list[str]:
         from graphmem.stores.embedded.maintenance import check

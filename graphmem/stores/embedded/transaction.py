@@ -30,6 +30,7 @@ _PUT_EVENT = f"""
         ?{", ?" * len(rows.EVENT_NAMES)},
         (SELECT blob FROM blobs WHERE ns = ?1 AND sha256 = ?{rows.EVENT_NAMES.index("sha256") + 2})
     )"""
+_PUT_HEAD = f"UPDATE namespaces SET {', '.join(f'{name} = :{name}' for name in Head._fields)} WHERE ns = :ns"
 _PUT_SESSION = _insert("sessions", properties.SESSION_PROPERTIES, "REPLACE")
 _PUT_REQUEST = _insert("requests", properties.REQUEST_PROPERTIES, "REPLACE")
 _PUT_STATE = _insert("states", _STATE_NAMES) + " ON CONFLICT (ns, id) DO UPDATE SET "
@@ -116,11 +117,8 @@ class EmbeddedTransaction(EmbeddedReader):
             self._ns = self._connection.execute(
                 "INSERT INTO namespaces (name) VALUES (?)", [self._namespace]
             ).lastrowid
-        values = (head.seq, properties.time_text(head.recorded_at), escape(head.settings), head.epoch)
-        self._many(
-            "UPDATE namespaces SET seq = ?2, recorded_at = ?3, settings = ?4, epoch = ?5 WHERE ns = ?1",
-            [values],
-        )
+        texts = {"recorded_at": properties.time_text(head.recorded_at), "settings": escape(head.settings)}
+        self._each(_PUT_HEAD, [head._asdict() | texts])
         self._head = head
 
     def _put_payloads(self, changes: Changes) -> None:
@@ -168,7 +166,7 @@ class EmbeddedTransaction(EmbeddedReader):
         touched = {"touched": changes.head.seq}
         self._each(_PUT_STATE, (properties.state_properties(state) | touched for state in changes.states))
         self._many(
-            "INSERT INTO state_terms (rowid, terms) SELECT number, ?3 FROM states WHERE ns = ?1 AND id = ?2",
+            "REPLACE INTO state_terms (rowid, terms) SELECT number, ?3 FROM states WHERE ns = ?1 AND id = ?2",
             changes.rewritten.items(),
         )
         watches = ((resource, id) for id, resources in changes.watches.items() for resource in resources)

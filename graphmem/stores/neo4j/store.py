@@ -71,8 +71,8 @@ class Neo4jStore:
     def cache_folder(self, namespace: str) -> Path:
         return self._caches / fingerprint(namespace)
 
-    def scrub(self, namespace: str, *, keywords: bool = False) -> None:
-        scrub(self._server, namespace, keywords=keywords)
+    def scrub(self, namespace: str) -> None:
+        scrub(self._server, namespace)
 
     def check(self) -> list[str]:
         """Only `neo4j-admin database check` can, and it needs the server stopped."""

@@ -67,7 +67,7 @@ class Neo4jTransaction(Neo4jReader):
     def revise(self, changes: Changes) -> None:
         mentions = _mentions(changes.edges)
         events = [self._event_row(event, mentions[event.id]) for event in changes.events]
-        self._all(query("revise_events"), events=events, removed=changes.removed)
+        self._all(query("revise_events"), events=events, removed=changes.removed, indexed=[*changes.passages])
         rest = replace(changes, events=[])
         self._put_events(rest, [edge for edge in changes.edges if label_of(edge.source) == "Event"])
         self._head = changes.head
