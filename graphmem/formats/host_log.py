@@ -29,9 +29,12 @@ def read_log(
             if not isinstance(record, Damaged):
                 yield record
                 continue
-            end, following = _split(record.data, is_record)
-            source.damaged.append(record.line)
-            notes.append(_note(record.line, record.data[:end]))
+            whole, rest = _leading_records(record.data, is_record)
+            yield from whole
+            end, following = _split(rest, is_record)
+            if rest.strip():
+                source.damaged.append(record.line)
+                notes.append(_note(record.line, rest[:end]))
             if following is not None:
                 yield following
 
@@ -43,6 +46,20 @@ def read_log(
         in_session |= isinstance(piece, Run)
         yield piece
     yield from notes
+
+
+def _leading_records(line: bytes, is_record: Callable[[Any], bool]) -> tuple[list[Any], bytes]:
+    """The whole records that a line opens with, if all that they lost is a newline, and the rest of it."""
+    # In Latin-1 a character is a byte, so its place in the text is its place in the line.
+    text, found, start = line.decode("latin-1"), [], 0
+    with suppress(ValueError, RecursionError):
+        while True:
+            _, end = json.JSONDecoder().raw_decode(text, start)
+            if not is_record(record := json.loads(line[start:end])):
+                break
+            found.append(record)
+            start = end
+    return found, line[start:]
 
 
 def _split(line: bytes, is_record: Callable[[Any], bool]) -> tuple[int, Any]:

@@ -74,6 +74,14 @@ def test_a_damaged_line_is_named_and_kept_and_the_rest_imports(embedded, host, d
     assert log(embedded, content).added == log(embedded, LOGS[host]).added == 0
 
 
+@pytest.mark.parametrize("host", LOGS)
+def test_records_that_lost_only_their_newline_are_all_read(embedded, host):
+    report = log(
+        embedded, lines(LOGS[host][:1]).encode() + b"%s\n" % lines(LOGS[host][1:]).replace("\n", "").encode()
+    )
+    assert (payloads(embedded), report.notices) == (["a", "b", "c"], [])
+
+
 def test_a_torn_line_does_not_stop_its_folder(memory):
     report = memory.import_file(INPUTS / "cc-torn-line")
     assert (report.sessions, report.calls, report.unanswered_calls) == (["s-2", "s-1"], 1, 0)
