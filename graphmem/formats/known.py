@@ -24,7 +24,6 @@ FORMATS: tuple[Format, ...] = (
     mini_swe_agent.FORMAT,
     prolong.FORMAT,
     openai_responses.FORMAT,
-    messages.ANTHROPIC,
     # Last, because many formats are a list of things that have a role.
-    messages.OPENAI_CHAT,
+    *messages.FORMATS,
 )

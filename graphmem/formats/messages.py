@@ -1,69 +1,108 @@
-"""Lists of messages, in a file or in memory, in the dialects of OpenAI chat, OpenAI Responses and Anthropic.
-
-Each message is read by what it holds itself. A conversation may show its dialect late or never, and the
-events of its opening must not change when it does.
-"""
+"""Files of messages. Every dialect is a format here, and one reader serves them all."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from graphmem.formats.conversations import Conversation, conversation_of, is_conversation, reply_in
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
-from graphmem.messages import anthropic
-from graphmem.messages.content import expect, rest_of
-from graphmem.messages.dialects import read_message
+from graphmem.messages import anthropic, openai_responses
+from graphmem.messages.dialects import PLAIN, dialects, owner_of, read_message
+from graphmem.messages.model import Notice, Part
+from graphmem.model.errors import InputError
+from graphmem.model.text import fingerprint
 
 
 def read(source: Source) -> Iterator[Parsed]:
-    """A list, an object with `messages`, a list of such objects, or JSON Lines of these or of messages."""
+    """A list of messages or of conversations, one conversation, or JSON Lines of any of these."""
     in_run = False
+    exchanged: list[str] = []
+    """What was said up to the last response, which the next request repeats if it goes on from there."""
     for record in source.records():
-        if isinstance(record, dict) and "messages" not in record:
+        if isinstance(record, dict) and not is_conversation(record):
             if not in_run:
                 yield Run(label="chat")
-            in_run = True
+            in_run, exchanged = True, []
             yield from read_message(record)
             continue
         in_run = False
-        if isinstance(record, list) and record and isinstance(record[0], dict) and "messages" in record[0]:
-            for conversation in source.each("run", record):
-                yield from _read_conversation(source, conversation)
-        else:
-            yield from _read_conversation(
-                source, {"messages": record} if isinstance(record, list) else record
-            )
+        listed = _conversations_in(record)
+        for each in source.each("run", listed) if listed is record else listed:
+            conversation = conversation_of(each)
+            said = _marks(source, conversation) if exchanged or conversation.reply else []
+            repeated = len(exchanged) if said[: len(exchanged)] == exchanged else 0
+            yield from _read_conversation(source, conversation, repeated)
+            exchanged = said if conversation.reply else []
 
 
-def _read_conversation(source: Source, record: Any) -> Iterator[Parsed]:
-    fields = rest_of(expect(record, dict, "a message or conversation"), ["messages", "system"])
-    yield Run(label="chat", fields=fields)
-    if record.get("system"):
-        yield from read_message({"role": "system", "content": record["system"]})
-    for message in source.each("message", expect(record.get("messages"), list, "`messages`")):
-        yield from read_message(message)
+def _conversations_in(record: Any) -> list[Any]:
+    if not isinstance(record, list):
+        return [record]
+    return record if record and is_conversation(record[0]) else [{"messages": record}]
 
 
-def _is_anthropic(source: Source) -> bool:
-    """Only by what OpenAI chat lacks: plain text reads the same as either."""
-    return any(_is_marked(record) for record in source.sample)
+def _read_conversation(source: Source, conversation: Conversation, repeated: int) -> Iterator[Parsed]:
+    if not repeated:
+        yield Run(label="chat", fields=conversation.fields)
+    if "response" in conversation.fields and not conversation.reply:
+        yield Notice("a `response` holds no reply in a known format, and is kept only as a field")
+    for position, message in enumerate(_messages(source, conversation)):
+        if position >= repeated:
+            yield from read_message(message)
 
 
-def _is_marked(record: Any) -> bool:
-    if isinstance(record, list):
-        return any(isinstance(each, dict) and _is_marked(each) for each in record)
-    if not isinstance(record, dict):
-        return False
-    if isinstance(record.get("messages"), list):
-        return "system" in record or _is_marked(record["messages"])
-    return anthropic.is_own(record)
+def _messages(source: Source, conversation: Conversation) -> Iterator[Any]:
+    yield from conversation.system
+    yield from source.each("message", conversation.messages)
+    # Some logs put the reply in the list as well.
+    if reply := conversation.reply:
+        last = conversation.messages[-len(reply) :]
+        if [*map(_mark, reply)] != [*map(_mark, last)]:
+            yield from source.each("reply", reply)
 
 
-def _is_chat(source: Source) -> bool:
-    first = source.first
-    if isinstance(first, list) and first:
-        first = first[0]
-    return isinstance(first, dict) and ("role" in first or isinstance(first.get("messages"), list))
+def _marks(source: Source, conversation: Conversation) -> list[str]:
+    return [_mark(message) for message in _messages(source, conversation)]
 
 
-ANTHROPIC = Format("anthropic", _is_anthropic, read)
-OPENAI_CHAT = Format("openai-chat", _is_chat, read)
+def _mark(message: Any) -> str:
+    """What a reply shares with its copy in the next request, which may lack its reasoning."""
+    parts = [part for part in read_message(message) if isinstance(part, Part) and part.kind != "reasoning"]
+    return fingerprint(*(each for part in parts for each in (part.kind, part.role or "", part.payload)))
+
+
+def _dialect_of(source: Source) -> str | None:
+    """The first that a message shows. Plain text reads the same in several, and counts as OpenAI chat."""
+    found = None
+    for number, record in enumerate(source.sample):
+        for each in _conversations_in(record):
+            messages, has_system = _sampled(each)
+            owners = (owner_of(message) for message in messages if isinstance(message, dict))
+            if owner := next((owner for owner in owners if owner and owner.name in _TOLD_APART), None):
+                return owner.name
+            is_chat = is_conversation(each) and not isinstance(record, list)
+            is_chat |= bool(messages) and isinstance(messages[0], dict) and "role" in messages[0]
+            if has_system or (is_chat and not number and not found):
+                found = anthropic.DIALECT.name if has_system else PLAIN.name
+    return found
+
+
+def _sampled(record: Any) -> tuple[list[Any], bool]:
+    """A record's messages, and whether it has its system prompt apart, as Anthropic does."""
+    if is_conversation(record):
+        with suppress(InputError):
+            conversation = conversation_of(record)
+            return [*conversation.messages, *conversation.reply], "system" in record
+    return [record], False
+
+
+def _is_in(name: str, source: Source) -> bool:
+    return _dialect_of(source) == name
+
+
+# OpenAI Responses has a reader of its own, for its requests and responses.
+_TOLD_APART = [name for name in dialects() if name not in (PLAIN.name, openai_responses.DIALECT.name)]
+
+FORMATS = tuple(Format(name, partial(_is_in, name), read) for name in (*_TOLD_APART, PLAIN.name))

@@ -11,7 +11,11 @@ FROZEN = json.loads(Path(__file__).with_name("keys.json").read_text())
 MADE_UP = made_up(Path(__file__).parents[1] / "inputs")
 
 # The events that the first release lost: how many for a made-up history, and which for a real one.
-RECOVERED = {"cc-queued-prompt.jsonl": 1, "codex-replacement-history.jsonl": 1}
+RECOVERED = {
+    "request-response-log.json": 2,
+    "cc-queued-prompt.jsonl": 1,
+    "codex-replacement-history.jsonl": 1,
+}
 RECOVERED_KEYS = {}
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from graphmem import GraphmemError, InputError
 from graphmem.formats import source
-from graphmem.formats.messages import OPENAI_CHAT
 from graphmem.formats.shape import Format, Run
 from graphmem.ingest import batches, importing
 from graphmem.ingest.history import HistoryImport
@@ -102,7 +101,9 @@ def test_a_notice_that_many_files_give_is_given_once(embedded, tmp_path):
 def test_json_lines_are_never_held_whole(embedded, tmp_path):
     path = save(tmp_path / "f", lines(say("user", f"{number} " + "x" * 20_000) for number in range(500)))
     size = path.stat().st_size
-    history = HistoryImport(OPENAI_CHAT, embedded._view, session=None, isolated=None, alone=True)
+    history = HistoryImport(
+        importing._BY_NAME["openai-chat"], embedded._view, session=None, isolated=None, alone=True
+    )
     tracemalloc.start()
     try:
         assert history.check(source.Source(path, "f", size), Tally()) == 500

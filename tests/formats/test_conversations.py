@@ -1,0 +1,69 @@
+"""Lists of messages in the wrappers that people save them in."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.formats.histories import CHAT, CHAT_PAYLOADS, lines, payloads, save, say
+
+INPUTS = Path(__file__).parents[1] / "inputs"
+ASKED = [say("user", "Hello")]
+REPLY = say("assistant", "Hi")
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        {"system": "Be brief", "messages": ASKED},
+        {"system": [{"type": "text", "text": "Be brief"}], "messages": ASKED},
+        {"system": [{"text": "Be brief"}, {"cachePoint": {"type": "default"}}], "messages": ASKED},
+        {"systemInstruction": {"parts": [{"text": "Be brief"}]}, "contents": ASKED},
+        {"config": {"system_instruction": "Be brief"}, "contents": "Hello"},
+        {"request": {"system": "Be brief", "messages": ASKED}},
+    ],
+)
+def test_a_system_prompt_beside_the_list_is_its_first_message(embedded, tmp_path, wrapper):
+    embedded.import_file(save(tmp_path / "f", wrapper))
+    assert (payloads(embedded), embedded.get("e1").role) == (["Be brief", "Hello"], "system")
+
+
+def test_the_reply_in_a_response_is_logged_with_its_call(embedded):
+    report = embedded.import_file(INPUTS / "request-response-log.json")
+    assert (report.calls, payloads(embedded)[1]) == (1, "Bay 4 holds 17 crates.")
+
+
+@pytest.mark.parametrize("listed", [[], [REPLY]], ids=["apart", "in the list too"])
+@pytest.mark.parametrize(
+    "response",
+    [
+        "Hi",
+        {"type": "message", "role": "assistant", "content": [{"type": "text", "text": "Hi"}]},
+        {"choices": [{"message": REPLY}]},
+        {"output": {"message": REPLY}},
+        {"output": [say("assistant", [{"type": "output_text", "text": "Hi"}], type="message")]},
+    ],
+)
+def test_a_reply_is_logged_once_in_any_shape(embedded, tmp_path, response, listed):
+    embedded.import_file(
+        save(tmp_path / "f", {"request": {"messages": ASKED + listed}, "response": response})
+    )
+    assert payloads(embedded) == ["Hello", "Hi"]
+
+
+def test_a_response_in_an_unknown_shape_is_kept_and_named(embedded, tmp_path):
+    report = embedded.import_file(save(tmp_path / "f", {"messages": ASKED, "response": {"said": "Hi"}}))
+    assert "holds no reply" in report.notices[0]
+    assert embedded.get("e1").fields["response"] == {"said": "Hi"}
+
+
+@pytest.mark.parametrize("layout", [lines, json.dumps])
+def test_requests_that_repeat_the_exchange_before_are_one_session(embedded, tmp_path, layout):
+    log = [{"messages": CHAT[:at], "response": {"choices": [{"message": CHAT[at]}]}} for at in (2, 4)]
+    log.append({"messages": ASKED, "response": REPLY})
+    reports = [embedded.import_file(save(tmp_path / "f", layout(log[:length]))) for length in (1, 2, 3, 3)]
+    assert [report.added for report in reports] == [3, 2, 2, 0]
+    assert [payloads(embedded, session=each) for each in reports[-1].sessions] == [
+        CHAT_PAYLOADS,
+        ["Hello", "Hi"],
+    ]
