@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages.content import (
     Attachment,
     arguments_of,
@@ -46,7 +48,7 @@ def _read_run(source: Source, run: Any, *, embedded: bool) -> Iterator[Parsed]:
     yield _LEFT_OUT
     handed_over = False
     for step in source.each("step", expect(run.get("steps"), list, "`steps`")):
-        parts = list(_read_step(expect(step, dict, "a step"), handed_over))
+        parts = strictly(partial(_read_step, handed_over=handed_over), expect(step, dict, "a step"))
         # After the host has had its context summarised, it passes the summary on in the user's role.
         handed_over = step["source"] == "system" and any(isinstance(p, Part) and p.starts for p in parts)
         yield from parts

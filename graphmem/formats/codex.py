@@ -12,6 +12,7 @@ from typing import Any
 from graphmem.formats.host_log import read_log
 from graphmem.formats.shape import Format, Parsed, Recovered, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages.content import expect, id_of, rest_of, take_time, text_of
 from graphmem.messages.model import LeftOut, NotUnderstood, Part, Piece
 from graphmem.messages.openai_responses import host_note, read_item
@@ -164,7 +165,7 @@ class _Rollout:
         """The history that a compaction leaves. It is mostly a copy, but a rollout can begin with it."""
         summary = text_of(compaction.get("message"))
         for item in expect(compaction.get("replacement_history") or [], list, "`replacement_history`"):
-            for part in read_item(item):
+            for part in strictly(read_item, item):
                 if not isinstance(part, Part):
                     continue
                 text = part.payload if isinstance(part.payload, str) else ""
@@ -191,7 +192,7 @@ class _Rollout:
         yield host_note(event.get("message") or event, kind, error=kind == "error")
 
     def _read_item(self, body: dict[str, Any]) -> Iterator[Piece]:
-        for piece in read_item(body):
+        for piece in strictly(read_item, body):
             if not isinstance(piece, Part) or not isinstance(text := piece.payload, str):
                 yield piece
             elif piece.kind == "tool_call":

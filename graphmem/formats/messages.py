@@ -5,9 +5,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from graphmem.formats.conversations import Conversation, conversation_of, is_conversation, reply_in
+from graphmem.formats.conversations import Conversation, conversation_of, is_conversation
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages import anthropic, openai_responses
 from graphmem.messages.dialects import PLAIN, dialects, owner_of, read_message
 from graphmem.messages.model import Notice, Part
@@ -25,7 +26,7 @@ def read(source: Source) -> Iterator[Parsed]:
             if not in_run:
                 yield Run(label="chat")
             in_run, exchanged = True, []
-            yield from read_message(record)
+            yield from strictly(read_message, record)
             continue
         in_run = False
         listed = _conversations_in(record)
@@ -50,7 +51,7 @@ def _read_conversation(source: Source, conversation: Conversation, repeated: int
         yield Notice("a `response` holds no reply in a known format, and is kept only as a field")
     for position, message in enumerate(_messages(source, conversation)):
         if position >= repeated:
-            yield from read_message(message)
+            yield from strictly(read_message, message)
 
 
 def _messages(source: Source, conversation: Conversation) -> Iterator[Any]:

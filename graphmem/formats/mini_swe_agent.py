@@ -8,6 +8,7 @@ from typing import Any
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
 from graphmem.formats.swe_agent import bash_call
+from graphmem.formats.unread import strictly
 from graphmem.messages.content import expect, rest_of, take_time, text_of
 from graphmem.messages.model import Notice, Part, Piece
 from graphmem.messages.openai_chat import read_message
@@ -76,13 +77,17 @@ def _read_messages(messages: Iterator[Any], cwd: str) -> Iterator[Piece]:
 def _translate(message: dict[str, Any], extra: dict[str, Any]) -> list[Piece]:
     plain = {name: value for name, value in message.items() if name != "extra"}
     if plain.get("object") == "response":
-        return [piece for item in expect(plain.get("output"), list, "`output`") for piece in read_item(item)]
+        return [
+            piece
+            for item in expect(plain.get("output"), list, "`output`")
+            for piece in strictly(read_item, item)
+        ]
     if "type" in plain:
-        return list(read_item(plain))
+        return strictly(read_item, plain)
     if plain.get("role") == "exit":
         # What the last command printed, if it was that which ended the run.
         plain |= {"role": "user", "content": plain.get("content") or extra.get("submission")}
-    pieces: list[Piece] = list(read_message(plain))
+    pieces: list[Piece] = strictly(read_message, plain)
     said = [piece for piece in pieces if isinstance(piece, Part) and piece.role == "assistant"]
     if not said or any(item.kind == "tool_call" for item in said):
         return pieces

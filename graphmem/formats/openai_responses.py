@@ -5,6 +5,7 @@ from typing import Any
 
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages.content import (
     expect,
     rest_of,
@@ -37,7 +38,7 @@ def read(source: Source) -> Iterator[Parsed]:
             if not number or isinstance(record, list):
                 yield Run(label="responses")
             for item in source.each("item", record) if isinstance(record, list) else [record]:
-                yield from read_item(item)
+                yield from strictly(read_item, item)
             continue
         given = record.get("input") or []
         given = [{"role": "user", "content": given}] if isinstance(given, str) else given
@@ -53,7 +54,7 @@ def read(source: Source) -> Iterator[Parsed]:
                 yield from read_item({"role": "system", "content": record["instructions"]})
         items = [*given[repeated:], *expect(record.get("output") or [], list, "`output`")]
         for item in source.each("item", items):
-            yield from read_item(item)
+            yield from strictly(read_item, item)
         if record.get("error"):
             yield host_note(record["error"], "error", error=True)
         history += map(_mark, items)

@@ -9,6 +9,7 @@ from typing import Any
 
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages.content import expect, id_of, rest_of, text_of
 from graphmem.messages.model import Notice, NotUnderstood, Part
 from graphmem.messages.openai_chat import read_message
@@ -61,7 +62,7 @@ def _read_history(source: Source, history: list[Any], steps: deque[dict[str, Any
     call_id, acted = None, False
     for message in source.each("message", history):
         demo = expect(message, dict, "a message").get("is_demo")
-        items = list(read_message({name: value for name, value in message.items() if name not in _USED}))
+        items = strictly(read_message, {name: value for name, value in message.items() if name not in _USED})
         yield from (item for item in items if isinstance(item, NotUnderstood))
         said = [item for item in items if isinstance(item, Part)]
         if demo:

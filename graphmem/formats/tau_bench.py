@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from graphmem.formats.shape import Format, Parsed, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages.content import expect, rest_of, text_of
 from graphmem.messages.model import Notice, Part
 from graphmem.messages.openai_chat import read_message
@@ -25,7 +26,7 @@ def read(source: Source) -> Iterator[Parsed]:
             if run.get("info"):
                 yield Notice("each run's `info`, the grader's notes, is not history and was left out")
             for message in source.each("message", expect(run.get("traj"), list, "`traj`")):
-                for part in read_message(message):
+                for part in strictly(read_message, message):
                     if isinstance(part, Part) and part.kind == "tool_result":
                         part.error = isinstance(part.payload, str) and part.payload.startswith("Error")
                     yield part

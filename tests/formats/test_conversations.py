@@ -51,6 +51,12 @@ def test_a_reply_is_logged_once_in_any_shape(embedded, tmp_path, response, liste
     assert payloads(embedded) == ["Hello", "Hi"]
 
 
+def test_a_reply_joins_the_session_of_a_request_that_was_logged_without_it(embedded, tmp_path):
+    first = embedded.import_file(save(tmp_path / "f", {"messages": ASKED}))
+    second = embedded.import_file(save(tmp_path / "f", {"messages": ASKED, "response": REPLY}))
+    assert (second.sessions, second.added) == (first.sessions, 1)
+
+
 def test_a_response_in_an_unknown_shape_is_kept_and_named(embedded, tmp_path):
     report = embedded.import_file(save(tmp_path / "f", {"messages": ASKED, "response": {"said": "Hi"}}))
     assert "holds no reply" in report.notices[0]

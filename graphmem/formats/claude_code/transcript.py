@@ -11,6 +11,7 @@ from graphmem.formats.claude_code.saved_outputs import with_saved_output
 from graphmem.formats.claude_code.sidechains import Sidechains
 from graphmem.formats.shape import Parsed, Recovered, Run
 from graphmem.formats.source import Source
+from graphmem.formats.unread import strictly
 from graphmem.messages.anthropic import read_message
 from graphmem.messages.content import expect, id_of, rest_of, take_time, text_of
 from graphmem.messages.hosts import is_by_the_host
@@ -138,7 +139,7 @@ def _read_line(record: dict[str, Any], kind: str, session: str) -> Iterator[Part
         yield replace(line, payload=text or text_of(rest), fields=fields)
         return
     for piece in _pieces(message):
-        for part in read_message(piece):
+        for part in strictly(read_message, piece):
             if not isinstance(part, Part):
                 yield part
                 continue
