@@ -76,6 +76,11 @@ class Source:
         """The first record, or None."""
         return self.sample[0] if self.sample else None
 
+    @property
+    def position(self) -> tuple[object, ...]:
+        """Where the reader is. It differs from one message to the next."""
+        return (self._line, *self._within)
+
     def is_blank(self) -> bool:
         """A crash can leave a new file with NUL bytes in place of all that was written."""
         if self.head.replace("\0", "").strip():

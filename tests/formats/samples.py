@@ -1,9 +1,19 @@
 """One small, valid history in every format, around a text of the test's choice."""
 
 import json
+from pathlib import Path
 
 from tests.formats.histories import answer, call, lines, say
 
+INPUTS = Path(__file__).parents[1] / "inputs"
+DIALECTS = {
+    "bedrock": ["bedrock.json"],
+    "gemini": ["gemini-parts.json"],
+    "langchain": ["langchain-dumpd.json", "langchain-model-dump.json", "langchain-to-dict.json"],
+    "pydantic-ai": ["pydantic-ai.json"],
+    "vercel": ["vercel-model.json"],
+    "vercel-ui": ["vercel-ui.json"],
+}
 TIME = "2026-01-02T03:04:05Z"
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw=="}}
 
@@ -55,6 +65,9 @@ def samples(text):
         "anthropic": {"system": text, "messages": blocks},
         "openai-chat": chat,
     }
+    for name, (file, *_) in DIALECTS.items():
+        content = (INPUTS / file).read_text().replace('"How many crates are in bay 4?"', json.dumps(text))
+        documents[name] = json.loads(content)
     line = {"sessionId": "s", "timestamp": TIME, "cwd": "/repo", "toolUseResult": {"agentId": "a"}}
     records = {
         "claude-code": [

@@ -1,13 +1,12 @@
 """Lists of messages in the wrappers that people save them in."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from tests.formats.histories import CHAT, CHAT_PAYLOADS, lines, payloads, save, say
+from tests.formats.samples import INPUTS
 
-INPUTS = Path(__file__).parents[1] / "inputs"
 ASKED = [say("user", "Hello")]
 REPLY = say("assistant", "Hi")
 

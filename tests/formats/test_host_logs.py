@@ -3,7 +3,6 @@
 import io
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 import zstandard
@@ -12,8 +11,8 @@ from graphmem import InputError
 from graphmem.formats import compressed
 from graphmem.model import limits
 from tests.formats.histories import lines, payloads, save
+from tests.formats.samples import INPUTS
 
-INPUTS = Path(__file__).parents[1] / "inputs"
 MARMOT = "Leave the MARMOT pallet alone."
 
 

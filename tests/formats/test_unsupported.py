@@ -1,12 +1,11 @@
 import gzip
-from pathlib import Path
 
 import pytest
 
 from graphmem import InputError
 from tests.formats.histories import CHAT, lines, save
+from tests.formats.samples import INPUTS
 
-INPUTS = Path(__file__).parents[1] / "inputs"
 KINDS = {
     "chatgpt": "ChatGPT export",
     "cursor": "Cursor transcript",
