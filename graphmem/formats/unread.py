@@ -29,11 +29,10 @@ def _refuse_prose(part: Part, record: Any) -> None:
     """A single word is more likely a label than something that was said."""
     for name, value in part.fields.items():
         texts = (each for _, each in _within(value) if isinstance(each, str) and name not in _ABOUT)
-        text = next((text for text in texts if " " in text.strip()), None)
-        if text and not any(key in _BODIES and each in ("", []) for key, each in _within(record)):
+        is_prose = any(" " in text.strip() for text in texts)
+        if is_prose and not any(key in _BODIES and each in ("", []) for key, each in _within(record)):
             raise InputError(
-                f"a message has text under `{one_line(name, 40)}` ({one_line(text, 40)!r}), "
-                "and none where its format keeps it"
+                f"a message has text under `{one_line(name, 40)}`, and none where its format has it"
             )
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from graphmem.messages.dialects import dialects
 from tests.formats.histories import answer, call, lines, say
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -65,8 +66,12 @@ def samples(text):
         "anthropic": {"system": text, "messages": blocks},
         "openai-chat": chat,
     }
-    for name, (file, *_) in DIALECTS.items():
-        content = (INPUTS / file).read_text().replace('"How many crates are in bay 4?"', json.dumps(text))
+    for name in sorted(DIALECTS.keys() & dialects()):
+        content = (
+            (INPUTS / DIALECTS[name][0])
+            .read_text()
+            .replace('"How many crates are in bay 4?"', json.dumps(text))
+        )
         documents[name] = json.loads(content)
     line = {"sessionId": "s", "timestamp": TIME, "cwd": "/repo", "toolUseResult": {"agentId": "a"}}
     records = {
