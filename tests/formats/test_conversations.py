@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from graphmem.messages.dialects import dialects
 from tests.formats.histories import CHAT, CHAT_PAYLOADS, lines, payloads, save, say
-from tests.formats.samples import INPUTS
+from tests.formats.samples import DIALECTS, INPUTS
 
 ASKED = [say("user", "Hello")]
 REPLY = say("assistant", "Hi")
@@ -72,3 +73,19 @@ def test_requests_that_repeat_the_exchange_before_are_one_session(embedded, tmp_
         CHAT_PAYLOADS,
         ["Hello", "Hi"],
     ]
+
+
+@pytest.mark.parametrize("layout", [json.dumps, lines, lambda chat: json.dumps({"messages": chat})])
+@pytest.mark.parametrize(
+    ("dialect", "file"),
+    [(name, file) for name in dialects() for file in DIALECTS.get(name, [])],
+)
+def test_every_dialect_imports_under_its_own_name(embedded, tmp_path, dialect, file, layout):
+    content = json.loads((INPUTS / file).read_text())
+    chat = content if isinstance(content, list) else content["messages"]
+    report = embedded.import_file(save(tmp_path / "f", layout(chat)))
+    assert (report.formats, report.not_understood, embedded.get("e3").call) == ([dialect], {}, "e2")
+    asked, _, result, reply = payloads(embedded)
+    assert (asked, reply) == ("How many crates are in bay 4?", "Bay 4 holds 17 crates.")
+    assert "KUMQUAT-17" in result
+    assert embedded.import_file(INPUTS / file, format=dialect).added == 0
