@@ -78,8 +78,10 @@ def _read_content(path: Path, body: Any) -> Iterator[Content]:
         extras = ((*path, "citations"),) if kind == "citationsContent" and "citations" in fields else ()
         about = fields if kind == "citationsContent" else {"sources": [fields]}
         for where, text in [*_members(body, "content", path)] or [(path, None)]:
-            is_text = isinstance(text, str) and where[-1] == "text"
-            yield Content(where, text, about, extras) if is_text else Content(path[:-1], {kind: body})
+            if isinstance(text, str) and where[-1] == "text":
+                yield Content(where, text, about, extras)
+            else:
+                yield Content(path[:-1], {kind: body})
             about, extras = {}, ()
     elif kind != "cachePoint":
         yield Content(path[:-1], {kind: body})

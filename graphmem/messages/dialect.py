@@ -52,6 +52,14 @@ class Dialect(ABC):
         """A message from `write`, with a breakpoint at its end that may stand before the `later` ones."""
         return data
 
+    def split(self, data: Data) -> list[Data]:
+        """A message for each step, if this is the dialect's own and holds several. They read as it does."""
+        return []
+
+    def join(self, steps: Sequence[Data], whole: Data) -> Data:
+        """The message that `whole` becomes if only these of its steps stay."""
+        raise NotImplementedError
+
     def dump(self, message: Any) -> Data | None:
         """An object of this dialect's library as data, if `model_dump` does not do that well."""
         return None

@@ -23,6 +23,7 @@ from graphmem.log.writer import Log
 from graphmem.messages.dialect import Dialect
 from graphmem.messages.dialects import PLAIN, dialect_named, read_live
 from graphmem.messages.markers import BRIDGE, FoldMarker
+from graphmem.messages.steps import Steps
 from graphmem.model.errors import InputError
 from graphmem.model.text import as_text, fingerprint
 from graphmem.rendering.budget import Counter, check_positive, too_small
@@ -68,7 +69,8 @@ class Compactor:
     def compact(self, messages: Iterable[Any], options: Options) -> list[Any]:
         if isinstance(messages, str | bytes | dict) or not isinstance(messages, Iterable):
             raise InputError(f"messages must be a list of messages, not {type(messages).__name__}")
-        given, drops = list(messages), options.thinking == "drop"
+        steps = Steps(messages)
+        given, drops = steps.members, options.thinking == "drop"
         with self._lock:
             listed, same = self._read(given, Previewer(options.count_tokens or estimate_tokens, drops))
             self._plan(listed, same if options.budget == self._budget else 0, options.budget)
@@ -78,7 +80,7 @@ class Compactor:
                 shown = self._thinking.apply(shown)
             if options.cache_marks:
                 shown = with_breakpoint(shown, dialect)
-        return [_for_the_caller(each, given, dialect) for each in shown]
+        return steps.joined((each.at, _for_the_caller(each, given, dialect)) for each in shown)
 
     def _read(self, given: list[Any], previewer: Previewer) -> tuple[MessageList, int]:
         # If the log refuses a message, or is away, the next call starts afresh.
