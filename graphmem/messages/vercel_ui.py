@@ -183,8 +183,10 @@ class VercelUI(Vercel):
         steps: list[tuple[list[Content | Piece], Data]] = []
         for name in ("parts", _INVOCATIONS):
             parts = expect(data.get(name) or [], list, f"`{name}`")
-            for step in _steps(parts):
-                steps.append(([*_read_step(data, name, step)], _sources(parts[step.start : step.stop])))
+            steps += (
+                ([*_read_step(data, name, step)], _sources(parts[step.start : step.stop]))
+                for step in _steps(parts)
+            )
         steps = steps or [([], {})]
         if data.get("reasoning"):
             steps[0][0].insert(0, read_thought((), {"reasoning": data["reasoning"]}))
