@@ -18,17 +18,20 @@ class Batches:
         self.tally = tally
         self._log, self._total, self._progress = log, total, progress
         self._drafts: list[Draft] = []
-        self._size = 0
+        self._size = self._logged = 0
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: Draft, is_logged: bool = False) -> None:
         self.tally.count(draft)
-        self._drafts.append(draft)
-        self._size += len(draft.payload) + (len(repr(draft.fields)) if draft.fields else 0)
-        if len(self._drafts) >= BATCH_EVENTS or self._size >= BATCH_BYTES:
+        if is_logged:
+            self._logged += 1
+        else:
+            self._drafts.append(draft)
+            self._size += len(draft.payload) + (len(repr(draft.fields)) if draft.fields else 0)
+        if len(self._drafts) + self._logged >= BATCH_EVENTS or self._size >= BATCH_BYTES:
             self.flush()
 
     def flush(self) -> None:
-        if not self._drafts:
+        if not self._drafts and not self._logged:
             return
         report = self.tally.report
         added = 0
@@ -38,8 +41,8 @@ class Batches:
                 # Another import logged the same opening after this run was placed.
                 self.tally.notice(draft.session, f"some of its events are in session {event.session}")
         report.added += added
-        report.already_there += len(self._drafts) - added
-        self._drafts, self._size = [], 0
+        report.already_there += len(self._drafts) - added + self._logged
+        self._drafts, self._size, self._logged = [], 0, 0
         if self._progress:
             self._progress(report.events, self._total)
 

@@ -1,9 +1,10 @@
-"""One run's items as drafts: each gets its key, and each result its call."""
+"""The keys of the parts of a file or of a hook's record. They are frozen: stores hold them."""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from graphmem.ingest.recording import draft_of
 from graphmem.messages.model import Part
 from graphmem.model.events import Draft
 from graphmem.model.text import fingerprint
@@ -35,35 +36,12 @@ class Drafter:
         self._redactor, self._was_logged = redactor, was_logged
         self._repeats: Counter[str] = Counter()
         self._key = key
-        self._waiting: dict[str, Part] = {}
-        self._waiting_by_id: dict[str, list[str]] = {}
-
-    @property
-    def unanswered(self) -> int:
-        return len(self._waiting)
 
     def draft(self, item: Part) -> Draft:
         item = self._redacted(item)
         key, self.chain = self._key_and_link(item)
         self.count += 1
-        if item.kind == "tool_call":
-            self._wait(key, item)
-        return Draft(
-            session=self.session,
-            kind=item.kind,
-            payload=item.payload,
-            key=key,
-            role=item.role,
-            name=item.name,
-            tool=item.tool,
-            call=self._answer(item) if item.kind == "tool_result" else None,
-            error=item.error,
-            at=item.at,
-            fields=item.fields,
-            injected=item.injected,
-            isolated=self.isolated,
-            starts=item.starts,
-        )
+        return draft_of(item, self.session, key, isolated=self.isolated)
 
     def _key_and_link(self, item: Part) -> tuple[str, str]:
         labels = (item.role, item.name, item.tool, item.call_id, item.at and item.at.isoformat())
@@ -87,20 +65,3 @@ class Drafter:
             return replace(item, payload=payload)
         self._repeats[words := fingerprint(item.kind, item.role or "", payload)] += 1
         return replace(item, payload=payload, identity=f"{words}:{self._repeats[words]}")
-
-    def _wait(self, key: str, call: Part) -> None:
-        if key not in self._waiting:
-            self._waiting[key] = Part(kind="tool_call", payload="", tool=call.tool, call_id=call.call_id)
-            self._waiting_by_id.setdefault(call.call_id or "", []).append(key)
-
-    def _answer(self, result: Part) -> str | None:
-        if result.call_id:
-            keys = iter(self._waiting_by_id.get(result.call_id, ()))
-        else:
-            keys = (key for key, call in self._waiting.items() if result.tool in (None, call.tool))
-        if key := next(keys, None):
-            id = self._waiting.pop(key).call_id or ""
-            self._waiting_by_id[id].remove(key)
-            if not self._waiting_by_id[id]:
-                del self._waiting_by_id[id]
-        return key

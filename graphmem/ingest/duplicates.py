@@ -1,60 +1,121 @@
-"""A message that both a hook and a transcript tell of. A hook gets no id for it, so its words must do."""
+"""The one way of finding that a part is already in the log, whichever route brought it there.
 
-from collections import defaultdict, deque
-from dataclasses import replace
-from itertools import chain, takewhile
+A history is matched against its session from left to right. A part takes the event that has its key, or else
+the next one that says the same, and no event is taken twice. What finds none is new. So a history may have
+been trimmed, edited or folded since, and words that are said twice are logged twice.
 
-from graphmem.log.view import View
-from graphmem.model.events import Draft, Event, EventFilter
-from graphmem.model.text import Payload
-from graphmem.rules.tombstones import MARK, mark_of
+The routes differ only in which events they may take: see `routes`.
+"""
 
-HOOK_FIELD = "hook"
-"""True in the fields of every event that a hook recorded."""
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 
-_PAGE = 32
+from graphmem.ingest.index import Known, Label, SessionIndex
+from graphmem.ingest.pairing import Item
+from graphmem.messages.model import Part
 
-
-class DuplicateMessages:
-    """Pairs a transcript's messages, in order, with those that hooks recorded in its session."""
-
-    def __init__(self, view: View, session: str) -> None:
-        messages = list(view.events(_messages_of(session)))
-        self._imported = {event.key for event in messages}
-        self._unpaired: dict[str, deque[str]] = defaultdict(deque)
-        for event, payload in view.payloads(filter(_is_hooked, messages)):
-            self._unpaired[_words(event, payload)].append(event.key)
-
-    def matched(self, draft: Draft) -> Draft:
-        """The draft, under its twin's key if it has one."""
-        if draft.kind != "message" or not self._unpaired or draft.key in self._imported:
-            return draft
-        keys = self._unpaired.get(_words(draft, draft.payload))
-        return replace(draft, key=keys.popleft()) if keys else draft
+_MOST_TRIED = 64
+_UNMISTAKABLE_CHARS = 80
 
 
-def was_imported(view: View, message: Draft) -> bool:
-    """Whether an import got to a hook's message first.
+@dataclass(slots=True)
+class Cursor:
+    """How far the matching has come."""
 
-    Once hooks have recorded a prompt or a resumption, what was imported before it is past, and the same
-    words are said anew.
-    """
-    newest = chain.from_iterable(view.pages(_messages_of(message.session), newest_first=True, size=_PAGE))
-    since = takewhile(lambda event: not _is_hooked(event) or event.role == "assistant", newest)
-    imported = (event for event in since if event.role == message.role and not _is_hooked(event))
-    words = _words(message, message.payload)
-    return any(_words(event, payload) == words for event, payload in view.payloads(imported))
+    seq: int = 0
+    """The last event that was matched in order."""
+    floor: int = 0
+    """The history begins after this event, or has a digest in place of those up to it."""
 
 
-def _messages_of(session: str) -> EventFilter:
-    return EventFilter(session=session, kinds=["message"])
+class Matcher:
+    def __init__(self, index: SessionIndex) -> None:
+        self.index, self.cursor = index, Cursor()
+        self.taken: set[int] = set()
+
+    def match(self, item: Item) -> None:
+        """Give the item the `seq` and key of its event, if it has one."""
+        if known := self.index.by_key.get(item.key) or self._find(item):
+            item.seq, item.key = known.seq, known.key
+            self.taken.add(known.seq)
+
+    def _may_take(self, known: Known, item: Item) -> bool:
+        raise NotImplementedError
+
+    def _find(self, item: Item) -> Known | None:
+        if not self.index.seqs:
+            return None
+        labels = [*self._labels(item.part)]
+        known = self._result_of_its_call(item, labels) or self._by_words(item, labels)
+        return known and self._pass(known)
+
+    def _pass(self, known: Known) -> Known:
+        if known.is_in_order:
+            self.cursor.seq = max(self.cursor.seq, known.seq)
+        return known
+
+    def _labels(self, part: Part) -> Iterator[Label]:
+        yield from self.index.labels(part)
+        if part.kind == "tool_call" and part.call_id:
+            yield "", part.call_id
+
+    def _result_of_its_call(self, item: Item, labels: list[Label]) -> Known | None:
+        """Parallel calls end in any order, and a hook does not get the text that the model saw."""
+        for seq in self.index.results.get(item.call.seq, ()) if item.call else ():
+            known = self.index.by_seq[seq]
+            if seq not in self.taken and (self._is_hooked(known) or self._says(seq, labels)):
+                return known
+        return None
+
+    def _by_words(self, item: Item, labels: list[Label]) -> Known | None:
+        index, cursor = self.index, self.cursor
+        # The first release logged an early result where it stood.
+        start = cursor.floor if item.is_early else cursor.seq
+        in_order = self._first(item, labels, index.in_order, start)
+        steps = index.steps
+        if in_order and bisect_right(steps, in_order.seq - 1) <= bisect_right(steps, cursor.seq):
+            return in_order
+        # It would pass over steps that the history may still come to.
+        return self._first(item, labels, index.unordered, cursor.floor) or in_order
+
+    def _first(
+        self, item: Item, labels: list[Label], filed: dict[Label, list[int]], after: int
+    ) -> Known | None:
+        found: list[Known] = []
+        for words, id in labels:
+            seqs = filed.get((words, id), ())
+            later = (seqs[at] for at in range(bisect_right(seqs, after), len(seqs)))
+            free = (self.index.by_seq[seq] for seq in later if seq not in self.taken)
+            fitting = (
+                known
+                for known in islice(free, _MOST_TRIED)
+                if (words or self._is_hooked(known)) and _agree(known, item) and self._may_take(known, item)
+            )
+            found += islice(fitting, 1)
+        return min(found, key=lambda known: known.seq, default=None)
+
+    def _says(self, seq: int, labels: list[Label]) -> bool:
+        filed = self.index.in_order if self.index.by_seq[seq].is_in_order else self.index.unordered
+        alike = (filed.get(label, ()) for label in labels)
+        return any(seqs and seqs[bisect_right(seqs, seq) - 1] == seq for seqs in alike)
+
+    def _is_hooked(self, known: Known) -> bool:
+        """Whether either account is a hook's, so that an id must do where the words differ."""
+        return known.hooked
 
 
-def _is_hooked(event: Event) -> bool:
-    return event.fields.get(HOOK_FIELD) is True
+def is_unmistakable(part: Part) -> bool:
+    """Whether another conversation is unlikely to say this too, as it may well say "yes"."""
+    if part.kind == "tool_call":
+        return bool(part.call_id)
+    return part.role not in ("system", "developer") and len(part.payload) >= _UNMISTAKABLE_CHARS
 
 
-def _words(said: Draft | Event, payload: Payload) -> str:
-    if said.forgotten:
-        return str(said.fields.get(MARK))
-    return mark_of(said.session, said.kind, said.role, payload)
+def _agree(known: Known, item: Item) -> bool:
+    """Whether nothing that both accounts know tells them apart."""
+    part = item.part
+    if part.kind == "tool_result" and item.call and known.call:
+        return known.call_id == (part.call_id or "") and (bool(known.call_id) or not item.call.seq)
+    return not (part.kind == "message" and part.name and known.name and part.name != known.name)

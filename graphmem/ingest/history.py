@@ -8,9 +8,10 @@ from graphmem.formats.shape import Format, Parsed, Recovered, Run, WholeOutput
 from graphmem.formats.source import Source
 from graphmem.ingest.batches import Batches
 from graphmem.ingest.drafting import Drafter
-from graphmem.ingest.duplicates import DuplicateMessages
+from graphmem.ingest.ingester import Ingester
 from graphmem.ingest.placement import Chain, Placement, place
 from graphmem.ingest.report import Tally
+from graphmem.ingest.routes import FileMatcher
 from graphmem.log.entries import entry_of
 from graphmem.log.view import View
 from graphmem.messages.model import LeftOut, Notice, NotUnderstood, Part
@@ -70,12 +71,11 @@ class HistoryImport:
         elif empty:
             tally.notice(source.name, f"runs that hold no messages, and so make no session: {empty}")
         self._alone &= sum(not each.run.subagent for each in self._runs.values()) == 1
-        tally.report.unanswered_calls += sum(each.drafter.unanswered for each in self._runs.values())
         return sum(each.drafter.count for each in self._runs.values())
 
     def write(self, source: Source, batches: Batches) -> None:
         drafters: dict[RunKey, Drafter] = {}
-        twins: dict[RunKey, DuplicateMessages] = {}
+        ingesters: dict[RunKey, Ingester] = {}
         claimed: set[str] = set()
         for key, run, part in self._parts(source):
             if not isinstance(part, _Event):
@@ -83,12 +83,19 @@ class HistoryImport:
             if key not in drafters:
                 if key not in self._runs:
                     raise InputError("the file was rewritten while it was read; import it again")
+                # A run without an id has ended, and must be whole before the next is placed.
+                for ended in [each for each in ingesters if isinstance(each, int)]:
+                    _finish(ingesters.pop(ended), batches)
                 drafters[key] = self._drafter(self._runs[key], claimed, batches)
-                claimed.add(drafters[key].session)
-                if run.id and self._format.hooked:
-                    twins[key] = DuplicateMessages(batches.view, drafters[key].session)
+                claimed.add(session := drafters[key].session)
+                is_placed = not run.id and session != self._prefix
+                ingesters[key] = Ingester(None if is_placed else FileMatcher(batches.view, session))
             draft = self._draft(part, run, drafters[key])
-            batches.add(twins[key].matched(draft) if key in twins else draft)
+            said = part if isinstance(part, Part) else part.part
+            for each in ingesters[key].add(said, draft):
+                batches.add(*each)
+        for ingester in ingesters.values():
+            _finish(ingester, batches)
 
     def _parts(self, source: Source) -> Iterator[tuple[RunKey, Run, Parsed]]:
         """Each part with its run. A format that gives no run has one, known by its content."""
@@ -127,3 +134,9 @@ class HistoryImport:
         else:
             placed = place(checked.chain, run.label, self._prefix, claimed, batches)
         return self._new_drafter(placed.session, isolated=isolated, seed=run.seed, key=placed.key)
+
+
+def _finish(ingester: Ingester, batches: Batches) -> None:
+    for each in ingester.finish():
+        batches.add(*each)
+    batches.tally.report.unanswered_calls += ingester.unanswered

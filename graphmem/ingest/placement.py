@@ -51,8 +51,10 @@ def place(chain: Chain, label: str, prefix: str, claimed: Container[str], batche
     session, seq, shared, taken = "", None, 0, 0
     for holder, held_at in _holders(chain, prefix, batches):
         if holder != session:
-            session, shared = holder, taken
-        seq, taken = held_at, taken + 1
+            session, seq, shared = holder, 0, taken
+        # An early result is logged after its call, so the last link need not be the latest event.
+        seq = None if held_at is None or seq is None else max(seq, held_at)
+        taken += 1
     if seq is not None and session not in claimed:
         # Bounded by `head`, or another import of the same file would look like a different continuation.
         later = EventFilter(session=session, kinds=HISTORY_KINDS, first=seq + 1, last=head)

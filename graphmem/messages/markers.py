@@ -46,6 +46,10 @@ def handles_in(item: Part) -> list[int]:
     return [int(seq) for seq in _HANDLE.findall(as_text(item.payload))]
 
 
+def without_handles(text: str) -> str:
+    return _HANDLE.sub("", text).strip()
+
+
 def handle_of(what: str, seq: int) -> str:
     """What stands for a part that was cut. `compact` knows the event by it."""
     return f"[… {what} cut: memory_disclose {event_id(seq)}]"
