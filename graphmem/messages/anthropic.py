@@ -32,6 +32,8 @@ _IN_RESULTS = ("search_result", "tool_reference")
 def is_own(message: Data) -> bool:
     """Whether this can only be a message of this API."""
     content = message.get("content")
+    if message.get("role") == "system" and message.keys() & {"clear_at", "output_config"}:
+        return True
     if "role" not in message or not isinstance(content, list):
         return False
     blocks = [block for block in content if isinstance(block, dict)]
@@ -179,6 +181,7 @@ class Anthropic(Dialect):
     def message(self, data: Data, parts: list[Part]) -> Message:
         message, blocks = super().message(data, parts), dict(blocks_in(data))
         message.thinking = signed_thinking(data)
+        message.citations = tuple((*path, "citations") for path, each in blocks.items() if _is_citing(each))
         message.sealed = sealed_bytes(*blocks.values())
         message.defines = tuple(text_of(each.get("id")) for each in blocks.values() if "id" in each)
         callers = (each["caller"] for each in blocks.values() if isinstance(each.get("caller"), dict))
@@ -187,6 +190,8 @@ class Anthropic(Dialect):
         message.refers += tuple(part.call_id for part in parts if part.kind == "tool_result" and part.call_id)
         if summaries := [each for each in blocks.values() if each.get("type") == "compaction"]:
             message.setting = Setting(data | {"content": summaries}, "compaction")
+        elif data.get("clear_at") == "next_user_message":
+            message.setting = None
         return message
 
     def stand_in(self, data: Data, path: Path, text: str) -> Any:

@@ -84,6 +84,8 @@ class Message:
     """There may be none: encrypted reasoning cannot be read."""
     thinking: tuple[Path, ...] = ()
     """Its blocks of thinking that Anthropic signed, and so bound to all that came before them."""
+    citations: tuple[Path, ...] = ()
+    """Its pointers to documents, which count them from the start of the list that it answered."""
     sealed: int = 0
     """How many bytes it has that the model reads and we cannot."""
     defines: tuple[str, ...] = ()
@@ -92,6 +94,8 @@ class Message:
     fragment: bool = False
     """It is one of several members that make one reply."""
     setting: Setting | None = None
+    opaque: bool = False
+    """It only names something that the provider has stored, which may be a call."""
 
     @cached_property
     def fingerprint(self) -> str:

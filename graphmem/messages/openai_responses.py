@@ -15,9 +15,10 @@ from graphmem.messages.content import (
     rest_of,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, sealed_bytes, slot_of
+from graphmem.messages.dialect import Dialect, sealed_bytes
 from graphmem.messages.model import Message, Notice, NotUnderstood, Part, Piece, Setting
 from graphmem.messages.places import Data, Path, Place, text_places
+from graphmem.model.text import fingerprint
 
 _ROLES = ("system", "developer", "user", "assistant")
 _TEXT = {"input_text": "text", "output_text": "text", "text": "text", "refusal": "refusal"}
@@ -32,7 +33,7 @@ _OUTPUTS = ("output", "outputs", "results", "result", "error")
 # The API runs these itself, and puts what came of one into the call's own item.
 _HOSTED = ("web_search", "file_search", "code_interpreter", "image_generation", "mcp")
 _NOTES = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "item_reference")
-_SETTINGS = ("additional_tools", "mcp_list_tools", "compaction")
+_SETTINGS = ("additional_tools", "configuration_update", "mcp_list_tools", "compaction")
 _BY_THE_MODEL = ("reasoning", "program", "mcp_approval_request", "mcp_list_tools", "item_reference")
 _ANSWERS = ("mcp_approval_response", "program_output", "tool_search_output")
 _ENCRYPTED = Notice("encrypted reasoning and compactions, which only the provider can read, were left out")
@@ -177,6 +178,15 @@ def read_part(part: dict[str, Any]) -> str | Attachment | None:
     return text if isinstance(text, str) else None
 
 
+def _setting(item: Data, kind: str) -> Setting | None:
+    if kind == "tool_search_output" and item.get("tools"):
+        # The tools that a search loaded stay at hand, in an item that needs no call.
+        item = {"type": "additional_tools", "role": "developer", "tools": item["tools"]}
+    elif kind not in _SETTINGS:
+        return None
+    return Setting(item, kind if kind == "compaction" else fingerprint(text_of(rest_of(item, ["id"]))))
+
+
 class OpenAIResponses(Dialect):
     name = "openai-responses"
     order = 30
@@ -190,8 +200,7 @@ class OpenAIResponses(Dialect):
         message, kind = super().message(data, parts), text_of(data.get("type"))
         if kind in _BY_THE_MODEL or kind in _ANSWERS:
             message.role = "tool" if kind in _ANSWERS else "assistant"
-        if kind in _SETTINGS:
-            message.setting = Setting(data, kind if kind == "compaction" else slot_of(parts))
+        message.setting, message.opaque = _setting(data, kind) or message.setting, kind == "item_reference"
         message.sealed, message.fragment = sealed_bytes(data), "role" not in data or "id" in data
         ids = [data.get("id"), data.get("call_id")]
         caller = data["caller"] if isinstance(data.get("caller"), dict) else {}

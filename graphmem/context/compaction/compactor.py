@@ -15,14 +15,14 @@ from graphmem.context.compaction.message_list import MessageList
 from graphmem.context.compaction.previews import LARGE_SEQ, Previewer
 from graphmem.context.compaction.shown import Shown, with_breakpoint, without_orphans
 from graphmem.context.compaction.sizes import PER_MESSAGE
-from graphmem.context.compaction.thinking import ThinkingFilter
+from graphmem.context.compaction.thinking import ThinkingFilter, bound_in
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.selection import names
 from graphmem.log.writer import Log
 from graphmem.messages.dialect import Dialect
 from graphmem.messages.dialects import PLAIN, dialect_named, read_live
-from graphmem.messages.markers import BRIDGE, FoldMarker
+from graphmem.messages.markers import BRIDGE, FoldMarker, handle_of
 from graphmem.messages.steps import Steps
 from graphmem.model.errors import InputError
 from graphmem.model.text import as_text, fingerprint
@@ -76,8 +76,9 @@ class Compactor:
             self._plan(listed, same if options.budget == self._budget else 0, options.budget)
             dialect = dialect_named(options.format) if options.format else listed.dialect or PLAIN
             shown = self._folded(listed, dialect)
-            if drops and (self._thinking.is_in_use or any(each.message.thinking for each in listed.sized)):
-                shown = self._thinking.apply(shown)
+            bound = (bound_in(each.message, drops_thinking=drops) for each in listed.sized)
+            if self._thinking.is_in_use or any(bound):
+                shown = self._thinking.apply(shown, drops_thinking=drops)
             if options.cache_marks:
                 shown = with_breakpoint(shown, dialect)
         return steps.joined((each.at, _for_the_caller(each, given, dialect)) for each in shown)
@@ -126,7 +127,7 @@ class Compactor:
         return [*without_orphans([*self._shown[2], *since], dialect)]
 
     def _show(self, listed: MessageList, last: Fold, dialect: Dialect) -> list[Shown]:
-        shown = [*_kept(listed, last.opening), *_settings(listed, last.settings)]
+        shown = [*_kept(listed, last.opening), *_settings(listed, last.settings, dialect)]
         given = [*_kept(listed, last.given)]
         earlier = "\n".join(as_text(part.payload) for each in given for part in each.message.parts)
         shown += given
@@ -181,10 +182,17 @@ def _kept(listed: MessageList, segment: Segment) -> Iterator[Shown]:
         yield shown._replace(message=previews[at], is_changed=True) if at in previews else shown
 
 
-def _settings(listed: MessageList, segment: Segment) -> Iterator[Shown]:
-    for shown in (_as_given(listed, at) for at in segment.positions):
-        if setting := shown.message.setting:
-            yield shown if setting.data == shown.message.data else shown.with_data(setting.data)
+def _settings(listed: MessageList, segment: Segment, dialect: Dialect) -> Iterator[Shown]:
+    follows_reply = False
+    for at in segment.positions:
+        shown, before = _as_given(listed, at), listed.sized[at - 1].seqs
+        if not (setting := shown.message.setting):
+            continue
+        if follows_reply and shown.message.role == "system" and dialect.alternates and before:
+            # Anthropic takes a later system message only after a user's, and its summary is an assistant's.
+            yield Shown(read_live(dialect.write("user", handle_of("earlier steps", before[-1]))))
+        yield shown if setting.data == shown.message.data else shown.with_data(setting.data)
+        follows_reply = shown.message.role == "assistant"
 
 
 def _for_the_caller(shown: Shown, given: list[Any], dialect: Dialect) -> Any:

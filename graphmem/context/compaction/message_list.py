@@ -16,6 +16,8 @@ from graphmem.messages.model import Message, Part
 from graphmem.model.errors import InputError
 from graphmem.model.text import as_text
 
+_FOR_A_HANDLE = 30
+
 
 class MessageList:
     def __init__(self, live: LiveList, previewer: Previewer) -> None:
@@ -84,6 +86,8 @@ class MessageList:
                 sized.least = min(tokens, self.previewer.least_size(message))
             if message.setting:
                 sized.setting = size_of(read_live(message.setting.data, message.dialect), self.count)
+                # A system message after this one gets a handle ahead of it.
+                sized.setting += _FOR_A_HANDLE * (message.role == "assistant")
                 self.settings.append(at)
             said = (as_text(part.payload) for part in message.parts if is_asked(part))
             sized.asked = min(tokens, sum(self.count(text) + 4 for text in said))

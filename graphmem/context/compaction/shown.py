@@ -30,9 +30,10 @@ def without_orphans(shown: Sequence[Shown], dialect: Dialect) -> Iterator[Shown]
     """A result whose call is not in the list, as after the caller's own trimming, gives way to a handle."""
     calls: set[str | None] = {None}
     notes: list[Shown] = []
-    is_folded = False
+    is_folded = may_be_called = False
     for each in shown:
         message, is_folded = each.message, is_folded or each.is_digest
+        may_be_called = message.opaque or (may_be_called and message.role in ("assistant", "tool"))
         if message.role != "tool":
             # Nothing may come between a call and its results.
             yield from notes
@@ -41,9 +42,8 @@ def without_orphans(shown: Sequence[Shown], dialect: Dialect) -> Iterator[Shown]
         results = (
             pair for pair in zip(message.parts, each.seqs, strict=False) if pair[0].kind == "tool_result"
         )
-        if not is_folded or not (
-            orphans := {part.block: seq for part, seq in results if part.call_id not in calls}
-        ):
+        orphans = {part.block: seq for part, seq in results if part.call_id not in calls}
+        if not is_folded or not orphans or may_be_called:
             yield each
             continue
         text = "\n".join(handle_of("a result without its call", seq) for seq in orphans.values())

@@ -2,7 +2,7 @@
 
 Anthropic's current models bind a thinking block to all that was sent before it. A fold changes that, as may
 another budget, or a digest that is written again after a restart. So a block stays only where it is known to
-follow what it followed then. Leaving it out is always valid.
+follow what it followed then. Leaving it out is always valid. The same holds for citations, on any model.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphmem.context.compaction.shown import Shown
+from graphmem.messages.markers import handle_of
+from graphmem.messages.model import Message
+from graphmem.messages.places import Path as Location
 from graphmem.messages.places import without
 from graphmem.model.text import fingerprint
 
@@ -22,7 +25,7 @@ class ThinkingFilter:
         self._prefixes: list[str] = []
         """Of each message that kept its thinking, and then of the reply. None until we change a list."""
 
-    def apply(self, shown: Sequence[Shown]) -> list[Shown]:
+    def apply(self, shown: Sequence[Shown], *, drops_thinking: bool) -> list[Shown]:
         """`shown` is about to be sent."""
         before = self._load()
         known, prefix, prefixes, kept = set(before), "", [], []
@@ -31,14 +34,12 @@ class ThinkingFilter:
             is_untouched &= each.at == at and not each.is_changed
             # What follows our last list, where that is handed back, was sent as it stands.
             is_as_sent |= [prefix] == before[-1:]
-            if each.message.thinking:
+            if bound := bound_in(each.message, drops_thinking=drops_thinking):
                 if (is_untouched and is_as_sent) or (prefix in known and not each.is_changed):
                     prefixes.append(prefix)
                 else:
                     is_untouched = False
-                    if not (rest := _without_thinking(each)):
-                        continue
-                    each = rest  # noqa: PLW2901
+                    each = _without(each, bound)  # noqa: PLW2901
             kept.append(each)
             prefix = fingerprint(prefix, each.message.fingerprint)
         if before or not is_untouched:
@@ -65,8 +66,15 @@ class ThinkingFilter:
             self._file = None
 
 
-def _without_thinking(shown: Shown) -> Shown | None:
-    """None if nothing is left, as an empty message is refused."""
-    if all(part.kind == "reasoning" for part in shown.message.parts):
-        return None
-    return shown.with_data(without(shown.message.data, shown.message.thinking))
+def bound_in(message: Message, *, drops_thinking: bool) -> tuple[Location, ...]:
+    """What of a message is valid only after the very list that it answered."""
+    return (*(message.thinking if drops_thinking else ()), *message.citations)
+
+
+def _without(shown: Shown, bound: Sequence[Location]) -> Shown:
+    message = shown.message
+    if any(part.kind != "reasoning" for part in message.parts):
+        return shown.with_data(without(message.data, bound))
+    # An empty message is refused, and so may be the two neighbours of one that is left out.
+    handles = "\n".join(handle_of("thinking", seq) for seq in shown.seqs)
+    return shown.with_data(message.dialect.write("assistant", handles))
