@@ -1,5 +1,6 @@
 """An agent's loop around `compact`, in which the provider checks every request."""
 
+from collections import Counter
 from copy import deepcopy
 
 from graphmem import Memory
@@ -26,9 +27,18 @@ def run(agent, folder, *, steps, budgets, hand_back=False, restarts=(), **option
             lost = [part for part in agent.in_force if part not in standing]
             assert not lost, f"no longer in force at step {step}: {lost[0]}"
             messages = [*(sent if hand_back else messages), *agent.step(sent)]
+        _check_log(memory)
     finally:
         memory.close()
     return requests
+
+
+def _check_log(memory):
+    """The agents number all that they write, so a text that is logged twice was doubled."""
+    texts = [str(memory.read(event.id)) for event in memory.events()]
+    assert not [text for text in texts if "memory_disclose" in text], "our own words were logged"
+    doubled = [text for text, times in Counter(texts).items() if times > 1 and "note_" in text]
+    assert not doubled, f"logged twice: {doubled[0][:200]}"
 
 
 def is_folded(request):

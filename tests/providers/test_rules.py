@@ -86,6 +86,7 @@ def test_older_claude_wants_the_open_turn_to_begin_with_thinking():
         ("search", lambda m: without(m, "encrypted_content"), "shape"),
         ("fetch", lambda m: without(m, "source"), "shape"),
         ("program", lambda m: [m[0], m[1] | {"content": m[1]["content"][2:]}, *m[2:]], "caller .* is gone"),
+        ("cite", lambda m: [m[0], *m[3:]], "cited document is gone"),
         ("pause", lambda m: [m[0], *m[2:]], "no server call"),
         ("instruct", lambda m: [m[0], m[3], m[2]], "follows a system"),
         ("instruct", lambda m: [*m[:2], m[3]], "follows no user"),

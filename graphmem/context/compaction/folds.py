@@ -104,7 +104,9 @@ def fold(
         return _afresh(_segment(sized, head, 0), sized, settings, end, 0, 0, least_digest)
     if last is None:
         after = range(len(head) + len(afresh.settings.positions), end)
-        given = [*takewhile(lambda at: sized[at].role == "digest", after)]
+        # A setting from after these digests cannot go ahead of them, so then one new digest replaces them.
+        in_place = afresh.settings.positions == tuple(range(len(head), after.start))
+        given = [*takewhile(lambda at: sized[at].role == "digest", after)] if in_place else []
         added = replace(afresh, given=_segment(sized, given, budget))
     else:
         added = replace(afresh, given=last.given, before=last)

@@ -21,7 +21,7 @@ class Claude(Agent):
     moves = (
         *["call"] * 5,
         *("talk", "talk", "only_think", "instruct", "fetch", "search", "program", "pause", "mcp", "run_on"),
-        "summarize",
+        *("summarize", "cite"),
     )
 
     def opening(self):
@@ -109,7 +109,7 @@ class Claude(Agent):
     def _fetched(self, call):
         source = {"type": "text", "media_type": "text/plain", "data": self.output(400)}
         document = self.random.choice(
-            [{"type": "document", "source": source, "title": "Bays"}] * 3 + [DOCUMENT]
+            [{"type": "document", "source": source, "title": self.id("page")}] * 3 + [DOCUMENT]
         )
         content = {"type": "web_fetch_result", "url": "https://example.com/bays", "content": document}
         return {"type": "web_fetch_tool_result", "tool_use_id": call["id"], "content": content}
@@ -132,6 +132,27 @@ class Claude(Agent):
         }
         result = {"type": "web_search_tool_result", "tool_use_id": call["id"], "content": found}
         return [self.answer(sent, call, result, text(self.words()) | {"citations": [cited]}), self._ask()]
+
+    def cite(self, sent):
+        """The user gives a document, and the next answer points to it by its number in the request."""
+        source = {"type": "text", "media_type": "text/plain", "data": self.output(5)}
+        given = {
+            "type": "document",
+            "source": source,
+            "title": self.id("file"),
+            "citations": {"enabled": True},
+        }
+
+        def quote(sent):
+            titles = rules.titles_in(sent)
+            span = {"type": "char_location", "cited_text": "note", "start_char_index": 0, "end_char_index": 4}
+            cited = [
+                span | {"document_index": at, "document_title": it} for at, it in enumerate(titles) if it
+            ]
+            return [self.answer(sent, text(self.words()) | {"citations": cited[-1:] or None}), self._ask()]
+
+        self.then(quote)
+        return [self.answer(sent, text(self.words())), user(given, text(self.words()))]
 
     def pause(self, sent):
         call = self._server_use("web_fetch")

@@ -69,6 +69,9 @@ class Responses(Agent):
     def check(self, sent):
         check_responses(sent, self._followers)
 
+    def standing(self, sent):
+        return [each for item in sent for each in (item, item.get("tools"))]
+
     def _reasoned(self, *items):
         if self.chance(0.3):
             return list(items)
@@ -177,7 +180,7 @@ class Responses(Agent):
     def configure(self, sent):
         settings = [
             {"type": "additional_tools", "role": "developer", "tools": self._tools()},
-            self._item("configuration_update", reasoning={"effort": "high"}),
+            self._item("configuration_update", tools={"remove": [{"type": "function", "name": self.id("tool")}]}),
             {"role": "developer", "content": self.words()},
         ]
         return [*self.call(sent), self.keep(self.random.choice(settings))]
@@ -185,10 +188,8 @@ class Responses(Agent):
     def load_tools(self, sent):
         link = {"call_id": self.id("call"), "execution": "client"}
         call = self._item("tool_search_call", arguments={"query": "stock"}, **link)
-        return [
-            *self._reasoned(call),
-            self.keep({"type": "tool_search_output", "tools": self._tools(), **link}),
-        ]
+        found = {"type": "tool_search_output", "tools": self.keep(self._tools()), **link}
+        return [*self._reasoned(call), found]
 
     def run_on(self, sent):
         id = self.id("call")
@@ -196,5 +197,5 @@ class Responses(Agent):
         return [*self._reasoned(self._call(id, **{"async": True}), self._said()), self._ask()]
 
     def summarize(self, sent):
-        self.in_force = [each for each in self.in_force if each.get("type") != "compaction"]
+        self.in_force = [each for each in self.in_force if "encrypted_content" not in each]
         return [self.keep(self._item("compaction", encrypted_content=self.opaque(200))), *self.talk(sent)]

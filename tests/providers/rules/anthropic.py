@@ -24,6 +24,7 @@ def check(messages, *, bound=True):
     _check_calls(turns)
     _check_server_calls(turns)
     _check_compaction([block for _, blocks in turns for block in blocks])
+    _check_citations(messages)
     prefix_of(messages, bound=bound)
     if not bound:
         _check_open_turn(turns)
@@ -62,6 +63,19 @@ def prefix_of(messages, *, bound):
         else:
             prefix.add(role, block)
     return prefix
+
+
+def titles_in(messages):
+    return [each.get("title") for each in objects_in(messages) if each.get("type") == "document"]
+
+
+def _check_citations(messages):
+    titles = dict(enumerate(titles_in(messages)))
+    pages = {each["url"] for each in objects_in(messages) if each.get("type") == "web_search_result"}
+    for each in objects_in(messages):
+        if "document_index" in each:
+            require(titles.get(each["document_index"]) == each["document_title"], "a cited document is gone")
+        require("encrypted_index" not in each or each["url"] in pages, "a cited search result is gone")
 
 
 def _is_server_result(block):
