@@ -71,11 +71,11 @@ def interrupt(memory, share=0.5):
 
 
 def test_readers_find_everything_during_a_rebuild_and_after_an_interrupted_one(memory):
-    tell(memory, 4, steps=25)
+    tell(memory, 4, steps=20)
 
     def answers():
         hits = memory.search("see order_1x", limit=100)
-        return sorted(hit.id for hit in hits), graph_of(memory)
+        return sorted(hit.id for hit in hits), [*memory.events()], edges_of(memory)
 
     before, seen = answers(), []
     assert len(before[0]) > 10
