@@ -51,7 +51,7 @@ class Log:
         return Log(self.store, namespace, self._recent, inbox)
 
     def catch_up(self, *, if_able: bool = False) -> None:
-        """Take in what hooks have recorded. A write must come after it, but a mere read can do without."""
+        """Drain what hooks have recorded. A write must come after it, but a mere read can do without."""
         if self._inbox and not self._inbox.spool.is_empty():
             try:
                 self._inbox.drain(self._inbox.spool, Log(self.store, self.namespace, self._recent))

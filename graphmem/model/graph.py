@@ -21,7 +21,7 @@ STATE_RELATIONS: dict[str, EdgeType] = {
 
 @dataclass(frozen=True, slots=True)
 class Edge:
-    """A relation that points from the newer thing to the older."""
+    """A relation that points from the newer node to the older."""
 
     type: EdgeType
     source: str
