@@ -8,6 +8,7 @@ from tests.formats.histories import answer, call, lines, say
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 DIALECTS = {
+    "autogen": ["autogen.json"],
     "bedrock": ["bedrock.json"],
     "gemini": ["gemini-parts.json"],
     "langchain": ["langchain-dumpd.json", "langchain-model-dump.json", "langchain-to-dict.json"],

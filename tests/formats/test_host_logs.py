@@ -226,6 +226,12 @@ def test_a_stream_of_claude_p_is_a_session(embedded):
     assert embedded.get("e1").fields["cwd"] == "/p"
 
 
+def test_a_stream_with_the_ids_and_times_of_its_transcript_adds_nothing_to_it(embedded):
+    transcript = [said("user", "Go", 0), CALL, said("assistant", "Done", 9)]
+    log(embedded, transcript)
+    assert log(embedded, lines(transcript[1:]).replace("sessionId", "session_id").encode()).already_there == 2
+
+
 def streamed(kind, content=None, **rest):
     return {"type": kind, "session_id": "s", **({"message": {"content": content}} if content else {}), **rest}
 
