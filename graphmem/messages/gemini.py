@@ -66,7 +66,7 @@ def read_part(path: Path, given: Any) -> Iterator[Content | Piece]:
         if text := text_of(part.get("text")):
             yield Content((*path, "text"), text)
         yield _read_file(path, given)
-    elif "text" in part or part.keys() <= {"thought", "thought_signature"}:
+    elif part.get("text") or part.keys() <= {"text", "thought", "thought_signature"}:
         text, fields = (
             expect(part.get("text", ""), str, "a part's `text`"),
             rest_of(part, ("text", "thought")),

@@ -32,7 +32,7 @@ def put(data: Any, path: Path, value: Any) -> Any:
     """A copy that has `value` at `path`, and shares all that is not on the way there."""
     if not path:
         return value
-    step, copy = path[0], data.copy()
+    step, copy = path[0], _copy(data)
     copy[step] = put(data[step], path[1:], value) if path[1:] else value
     return copy
 
@@ -40,10 +40,15 @@ def put(data: Any, path: Path, value: Any) -> Any:
 def without(data: Data, paths: Iterable[Path]) -> Data:
     """A copy that lacks these keys and members of lists."""
     for path in sorted(paths, reverse=True):
-        holder = get(data, path[:-1]).copy()
+        holder = _copy(get(data, path[:-1]))
         del holder[path[-1]]
         data = put(data, path[:-1], holder)
     return data
+
+
+def _copy(holder: Any) -> Any:
+    """Libraries such as boto3 take a tuple for a list."""
+    return list(holder) if isinstance(holder, tuple) else holder.copy()
 
 
 def text_places(value: Any, path: Path) -> Iterator[Place]:

@@ -71,8 +71,12 @@ def test_a_preview_keeps_the_signature_and_a_response_stays_an_object_with_only_
     assert embedded.read(*handles(parts(sent[-1])[1].payload)) == PNG
 
 
+def test_parts_may_be_a_tuple(embedded):
+    assert handles(previewed(embedded, [{"role": "user", "parts": ({"text": LONG},)}])) == ["e1"]
+
+
 def test_an_unknown_part_is_kept_and_counted():
-    message = content("user", {"audioTranscription": {"text": "Hello"}})
+    message = content("user", {"audioTranscription": {"text": "Hello"}, "text": ""})
     assert counted(message) == ["content part audioTranscription"]
     assert "Hello" in read(message)[0][1]
 
