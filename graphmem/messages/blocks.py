@@ -58,12 +58,10 @@ def role_in(data: Data, others: Mapping[str, str] = {}) -> str:
     return others.get(role, role)
 
 
-def read_blocks(
-    role: str, fields: Data, blocks: Iterable[Content | Piece], time: str = "timestamp"
-) -> list[Piece]:
-    """A message as at least one part. The first has its `fields`, and all have the `time` among them."""
+def read_blocks(role: str, fields: Data, blocks: Iterable[Content | Piece]) -> list[Piece]:
+    """A message as at least one part. The first has its `fields`, and all have its time."""
     like = Part(kind="message", payload="", role=role, fields=fields)
-    pieces: list[Piece] = [*take_time(like, time)]
+    pieces: list[Piece] = [*take_time(like, "timestamp")]
     if role not in ("system", "user", "assistant", "tool"):
         pieces.append(NotUnderstood(f"role {role}"))
     for is_content, run in groupby(blocks, lambda each: isinstance(each, Content)):

@@ -193,8 +193,8 @@ class VercelUI(Vercel):
         steps[-1][0].extend(_read_rest(data))
         for blocks, sources in steps:
             if sources or any(isinstance(each, Content | Part) for each in blocks):
-                yield from read_blocks(role, fields | sources, blocks, time="createdAt")
-                fields = rest_of({"createdAt": data.get("createdAt")}, ())
+                yield from read_blocks(role, fields | sources, blocks)
+                fields = {}
             else:
                 # A step that has only begun says nothing yet.
                 yield from (each for each in blocks if not isinstance(each, Content))
@@ -210,7 +210,7 @@ class VercelUI(Vercel):
             for key in ("content", _INVOCATIONS, _ATTACHMENTS)
             if key in whole and key != name
         }
-        each = {key: whole[key] for key in ("id", "role", "createdAt") if key in whole}
+        each = {key: whole[key] for key in ("id", "role") if key in whole}
         steps = [
             (each if step.start else whole) | {name: data[name][step.start : step.stop]}
             for step in _steps(data[name])

@@ -148,6 +148,13 @@ def test_a_preview_of_version_4_cuts_the_repeats_too(embedded):
     assert [embedded.read(*handles(payload)) for _, payload in read(sent[0])] == [LONG, PNG]
 
 
+def test_text_of_version_4_is_imported_as_the_chat_message_that_it_also_is(embedded, tmp_path):
+    chat = {"id": "m1", "role": "user", "content": "Look.", "createdAt": "2026-01-02T03:04:05Z"}
+    for message, added in ((chat, 1), (chat | TASK, 0)):
+        (file := tmp_path / "chat.json").write_text(json.dumps([message]))
+        assert embedded.import_file(file).added == added
+
+
 def test_the_parts_of_other_formats_are_not_taken():
     assert owner_of({"role": "user", "parts": [{"type": "text", "content": "Hello"}]}) is None
 
