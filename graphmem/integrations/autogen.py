@@ -4,10 +4,12 @@ import asyncio
 import base64
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any, Literal, cast
 
+from graphmem.context.compaction.compactor import Options
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
+from graphmem.messages.autogen import SOURCE
 from graphmem.messages.dialects import read_live
 from graphmem.messages.markers import handles_in
 from graphmem.model.errors import InputError
@@ -35,7 +37,7 @@ with needs_extra("autogen"):
     from autogen_core.tools import BaseTool, ParametersSchema, ToolSchema
     from pydantic import BaseModel, RootModel
 
-    from graphmem.integrations.autogen_context import SOURCE, FoldingContext, plain
+    from graphmem.integrations.autogen_context import FoldingContext
 
 __all__ = ["GraphmemMemory"]
 
@@ -59,8 +61,11 @@ class GraphmemMemory(Memory):
         budget: int = 16_000,
         count_tokens: Callable[[str], int] | None = None,
         tools: MemoryTools | None = None,
+        thinking: Literal["drop", "keep"] = "drop",
+        cache_marks: bool = True,
     ) -> None:
-        self._conversation = conversation = Conversation(session, budget, count_tokens, tools)
+        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        self._conversation = conversation = Conversation(session, options, tools)
         self.model_context: ChatCompletionContext = FoldingContext(conversation)
         self.tools: list[BaseTool[Any, Any]] = [_Tool(conversation, spec) for spec in conversation.tools]
         self.instructions = conversation.tools.instructions
@@ -69,7 +74,7 @@ class GraphmemMemory(Memory):
         """Add what the memory has on the user's last message, and the context does not show."""
         messages = await model_context.get_messages()
         if model_context is not self.model_context:
-            await asyncio.to_thread(lambda: self._conversation.record([*map(plain, messages)]))
+            await asyncio.to_thread(self._conversation.record, messages)
         lines = await asyncio.to_thread(self._recall, messages)
         if lines:
             # Not a system message, which some of AutoGen's clients allow only at the start.
@@ -126,7 +131,7 @@ class GraphmemMemory(Memory):
 
     def _recall(self, messages: Sequence[LLMMessage]) -> list[str]:
         conversation = self._conversation
-        items = [item for message in messages for item in read_live(plain(message)).parts]
+        items = [item for message in messages for item in read_live(message).parts]
         texts = [item for item in items if isinstance(item.payload, str) and item.payload.strip()]
         asked = [str(item.payload) for item in texts if item.role == "user" and item.name != SOURCE]
         if not asked:

@@ -3,8 +3,9 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
+from graphmem.context.compaction.compactor import Options
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
 from graphmem.memory import Memory
@@ -23,12 +24,11 @@ with needs_extra("langchain"):
     from langgraph.runtime import Runtime, get_runtime
     from langgraph.types import Command
 
-    from graphmem.integrations.langchain_messages import as_chat, restored
-
 __all__ = ["GraphmemMiddleware"]
 
 _Outcome = ToolMessage | Command[Any]
 _SESSIONS = 256
+_MOST_BREAKPOINTS = 4
 
 
 class _Thread(Conversation):
@@ -41,7 +41,7 @@ class _Thread(Conversation):
         if messages and messages[0].id != first:
             after = 0 if any(each.type == "ai" for each in messages) else self.end()
             self._start = messages[0].id, after
-        self.record(as_chat(messages), after=after)
+        self.record(messages, after=after)
 
 
 class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
@@ -60,12 +60,15 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         budget: int = 16_000,
         count_tokens: Callable[[str], int] | None = None,
         tools: Callable[[Session], MemoryTools] | None = None,
+        thinking: Literal["drop", "keep"] = "drop",
+        cache_marks: bool = True,
     ) -> None:
         if not isinstance(memory, Memory):
             raise InputError(f"memory must be a Memory, not {type(memory).__name__}; see also session=")
         self._memory, self._isolated = memory, isolated
         self._given = memory.session(session, isolated=isolated) if isinstance(session, str) else session
-        self._budget, self._count, self._tools_of = budget, count_tokens, tools
+        self._options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        self._tools_of = tools
         self._threads: dict[object, _Thread] = {}
         self._lock = threading.Lock()
         # An agent asks for its tools before it has a thread, and they are the same in every session.
@@ -124,7 +127,7 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
 
     def _begin(self, session: Session) -> _Thread:
         tools = self._tools_of(session) if self._tools_of else None
-        return _Thread(session, self._budget, self._count, tools)
+        return _Thread(session, self._options, tools)
 
     def _thread(self, state: AgentState[Any]) -> _Thread:
         """Those used last are kept, because each knows which of its messages it has logged."""
@@ -155,9 +158,9 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
             thread.session.message("system", prompt, key=fingerprint(prompt))
         system = _instructed(request.system_message, self._instructions)
         thread.log(request.messages)
-        given = as_chat(request.messages)
-        kept = thread.fit(given, system.text if system else None)
-        return request.override(system_message=system, messages=restored(kept, given, request.messages))
+        text = system.text if system else None
+        fitted = thread.fit(request.messages, text, marks=_takes_breakpoint(request))
+        return request.override(system_message=system, messages=fitted)
 
     def _record(self, messages: Sequence[BaseMessage], state: AgentState[Any]) -> None:
         self._thread(state).log(messages)
@@ -184,6 +187,22 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
             return reply.text
 
         return request.override(tool=tool.model_copy(update={"func": answer}))
+
+
+def _takes_breakpoint(request: ModelRequest[Any]) -> bool:
+    """Whether the model is Anthropic's, and the request has room for a mark that lives five minutes."""
+    if not str(getattr(request.model, "_llm_type", "")).startswith("anthropic-chat"):
+        return False
+    settings = [getattr(request.model, "model_kwargs", None), request.model_settings]
+    tools = [each if isinstance(each, dict) else each.extras for each in request.tools]
+    contents = [each.content for each in (request.system_message, *request.messages) if each]
+    blocks = [block for content in contents if isinstance(content, list) for block in content]
+    marks = [
+        each["cache_control"]
+        for each in (*settings, *tools, *blocks)
+        if isinstance(each, dict) and isinstance(each.get("cache_control"), dict)
+    ]
+    return len(marks) < _MOST_BREAKPOINTS and not any(each.get("ttl") == "1h" for each in marks)
 
 
 def _instructed(system: SystemMessage | None, instructions: str) -> SystemMessage | None:

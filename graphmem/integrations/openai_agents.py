@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, Literal, cast
 
+from graphmem.context.compaction.compactor import Options
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
-from graphmem.integrations.openai_agents_items import Items, flagged
+from graphmem.integrations.openai_agents_items import Items, flagged, unflagged
 from graphmem.session import Session
 from graphmem.tools.toolset import MemoryTools
 
@@ -33,8 +34,11 @@ class GraphmemSession:
         budget: int = 16_000,
         count_tokens: Callable[[str], int] | None = None,
         tools: MemoryTools | None = None,
+        thinking: Literal["drop", "keep"] = "drop",
+        cache_marks: bool = True,
     ) -> None:
-        self._conversation = Conversation(session, budget, count_tokens, tools)
+        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        self._conversation = Conversation(session, options, tools)
         self._items = Items(self._conversation)
         self.session_id = session.id
         self.tools: list[Tool] = [
@@ -64,9 +68,10 @@ class GraphmemSession:
         has_tools = any(tool.name in tools for tool in call.agent.tools)
         parts = (call.model_data.instructions, tools.instructions if has_tools else None)
         instructions = "\n\n".join(filter(None, parts)) or None
-        kept = await asyncio.to_thread(self._conversation.fit, [*map(flagged, items)], instructions)
-        fitted = [changed or items[cast("int", at)] for at, changed in kept]
-        return ModelInputData(cast("list[TResponseInputItem]", fitted), instructions)
+        return ModelInputData(await asyncio.to_thread(self._fit, items, instructions), instructions)
+
+    def _fit(self, items: list[TResponseInputItem], instructions: str | None) -> list[TResponseInputItem]:
+        return [*map(unflagged, self._conversation.fit([*map(flagged, items)], instructions))]
 
     async def _answer(self, context: ToolContext[Any], arguments: str) -> str:
         answer = self._conversation.answer

@@ -12,7 +12,8 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
-from graphmem.integrations.conversation import Conversation, Message
+from graphmem.integrations.conversation import Conversation
+from graphmem.messages.places import Data
 from graphmem.model.ids import event_id
 from graphmem.model.text import as_text, encode
 from graphmem.session import binding_of
@@ -22,12 +23,19 @@ _BOOK = "items"
 _FORGOTTEN = "[forgotten]"
 # The SDK hands a tool's exception to the model as ordinary output.
 _FAILED = "An error occurred while running the tool"
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
-def flagged(item: Any) -> Message:
+def flagged(item: Any) -> Any:
     """The item as it is logged: a failure is marked, so that it does not supersede a good result."""
-    failed = isinstance(output := item.get("output"), str) and output.startswith(_FAILED)
-    return {**item, "status": "failed"} if failed else dict(item)
+    failed = item.get("type") in _OUTPUTS and str(item.get("output")).startswith(_FAILED)
+    return {**item, "status": "failed"} if failed else item
+
+
+def unflagged(item: Any) -> Any:
+    """The API has no such status for an output."""
+    is_flagged = item.get("status") == "failed" and item.get("type") in _OUTPUTS
+    return {name: value for name, value in item.items() if name != "status"} if is_flagged else item
 
 
 class Items:
@@ -35,11 +43,11 @@ class Items:
         self._conversation, self._log = conversation, binding_of(conversation.session).log
         self._lock = threading.Lock()
         self._epoch = self._read_to = 0
-        self._ever: list[Message] = []
+        self._ever: list[Data] = []
         """Those that were removed too, so that saying one of them again is logged again."""
-        self._live: dict[str, Message] = {}
+        self._live: dict[str, Data] = {}
 
-    def get(self, limit: int | None) -> list[Message]:
+    def get(self, limit: int | None) -> list[Data]:
         with self._lock:
             self._catch_up()
             items = [*self._live.values()]
@@ -69,7 +77,7 @@ class Items:
                     pointers += ([path, seq, place] for place, path in enumerate(rest))
             self._conversation.note(_BOOK, json.dumps({"add": copies, "texts": pointers}))
 
-    def pop(self) -> Message | None:
+    def pop(self) -> Data | None:
         with self._lock:
             self._catch_up()
             while self._live:

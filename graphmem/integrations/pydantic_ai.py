@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from graphmem.integrations.conversation import Conversation, Message
+from graphmem.context.compaction.compactor import Options
+from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
 from graphmem.session import Session
 from graphmem.tools.specs import ToolSpec
@@ -17,8 +18,6 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai import messages as ai
     from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler
     from pydantic_ai.models import ModelRequestContext
-
-    from graphmem.integrations.pydantic_ai_messages import pieces_of, restored, result_of
 
 __all__ = ["GraphmemCapability"]
 
@@ -36,9 +35,12 @@ class GraphmemCapability(AbstractCapability[Any]):
         budget: int = 16_000,
         count_tokens: Callable[[str], int] | None = None,
         tools: MemoryTools | None = None,
+        thinking: Literal["drop", "keep"] = "drop",
+        cache_marks: bool = True,
     ) -> None:
         super().__init__()
-        self._conversation = Conversation(session, budget, count_tokens, tools)
+        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        self._conversation = Conversation(session, options, tools)
         self._toolset = FunctionToolset([*map(self._tool, self._conversation.tools)])
         self._after: int | None = None
         """The last event before this run's own messages, or 0 if they go on from a call in its history."""
@@ -76,7 +78,7 @@ class GraphmemCapability(AbstractCapability[Any]):
         await self._follow(ctx)
         parts = request_context.model_request_parameters.instruction_parts or []
         fitted = await asyncio.to_thread(
-            self._fit, [*request_context.messages], ai.InstructionPart.join(parts)
+            self._conversation.fit, [*request_context.messages], ai.InstructionPart.join(parts)
         )
         return replace(request_context, messages=fitted)
 
@@ -112,27 +114,23 @@ class GraphmemCapability(AbstractCapability[Any]):
 
         return Tool.from_schema(answer, spec.name, spec.description, spec.parameters, takes_ctx=True)
 
-    def _fit(self, messages: Sequence[ai.ModelMessage], instructions: str | None) -> list[ai.ModelMessage]:
-        pieces = [*pieces_of(messages)]
-        return restored(messages, pieces, self._conversation.fit([p.plain for p in pieces], instructions))
-
     def _record(self, messages: Sequence[ai.ModelMessage], run: str | None, *, failed: bool = False) -> None:
         start = next((at for at, each in enumerate(messages) if each.run_id == run), len(messages))
         if self._after is None:
-            self._conversation.record(_plain(messages[:start]))
+            self._conversation.record(messages[:start])
             is_resumed = start == len(messages) or bool(_answered(messages[start : start + 1]))
             self._after = 0 if is_resumed else self._conversation.end()
-        plain = _plain(messages[start:] if self._after else messages)
+        logged = [*messages[start if self._after else 0 :]]
         if failed:
             # An exception that ends the run is in none of its messages.
             answered = _answered(messages[start:])
-            raised = {id: error for id, error in self._raised.items() if id not in answered}
-            plain += (result_of(id, f"{type(e).__name__}: {e}", error=True) for id, e in raised.items())
-        self._conversation.record(plain, after=self._after)
-
-
-def _plain(messages: Sequence[ai.ModelMessage]) -> list[Message]:
-    return [piece.plain for piece in pieces_of(messages)]
+            raised = [
+                ai.ToolReturnPart("", f"{type(error).__name__}: {error}", id, outcome="failed")
+                for id, error in self._raised.items()
+                if id not in answered
+            ]
+            logged.append(ai.ModelRequest(raised))
+        self._conversation.record(logged, after=self._after)
 
 
 def _answered(messages: Sequence[ai.ModelMessage]) -> set[str]:

@@ -48,6 +48,10 @@ class Dialect(ABC):
         """The message's cache breakpoints."""
         return []
 
+    def takes_breakpoints(self, messages: Sequence[Data]) -> bool:
+        """Whether this list goes to a provider that has them. A framework's may go to any."""
+        return True
+
     def with_breakpoint(self, data: Data, later: Sequence[Data]) -> Data:
         """A message from `write`, with a breakpoint at its end that may stand before the `later` ones."""
         return data
@@ -76,6 +80,11 @@ def role_of(role: object, parts: Sequence[Part]) -> Role:
     if any(part.kind == "tool_result" for part in parts):
         return "tool"
     return "system" if role in ("system", "developer") else "user"
+
+
+def is_claude(*names: object) -> bool:
+    """Whether the names of a provider and its model, as a framework gives them, may mean Anthropic's."""
+    return any(word in str(name).lower() for name in names for word in ("anthropic", "claude", "bedrock"))
 
 
 def slot_of(parts: Sequence[Part]) -> str:

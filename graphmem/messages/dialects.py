@@ -99,10 +99,17 @@ def _strings(value: Any) -> Iterator[str]:
             waiting += each.values() if isinstance(each, dict) else each
 
 
+def comparable(message: Any) -> Any:
+    """The message, or the data of a framework's object, which may hold what `==` and copying fail on."""
+    if isinstance(message, dict):
+        return message
+    dumps = (dialect.dump(message) for dialect in dialects().values())
+    return next((data for data in dumps if data is not None), message)
+
+
 def _as_data(message: Any) -> Any:
     if not isinstance(message, dict):
-        dumps = (dialect.dump(message) for dialect in dialects().values())
-        return next((data for data in dumps if data is not None), None) or _dumped(message)
+        return _dumped(comparable(message))
     lists = {name: value for name, value in message.items() if isinstance(value, list)}
     dumped = {name: [*map(_dumped, value)] for name, value in lists.items() if any(map(_is_object, value))}
     return message | dumped if dumped else message

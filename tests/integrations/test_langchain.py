@@ -178,7 +178,7 @@ def test_a_preview_keeps_signed_thinking_ids_and_artifacts(embedded):
         ],
         tool_calls=[{"name": "write", "args": arguments, "id": "c"}],
     )
-    model, agent = agent_of(embedded, [reply, AIMessage("Done.")], [write], budget=2_000)
+    model, agent = agent_of(embedded, [reply, AIMessage("Done.")], [write], budget=2_000, thinking="keep")
     whole = agent.invoke({"messages": "Go."}, THREAD)["messages"]
 
     _, task, call, result = model.sent[-1]
@@ -193,10 +193,11 @@ def test_a_preview_keeps_signed_thinking_ids_and_artifacts(embedded):
     assert [*map(json.loads, logged(embedded, kind="tool_call"))] == [arguments]
 
 
-def test_the_signed_thinking_that_began_a_turn_outlasts_a_fold(embedded):
+def test_by_the_older_rule_the_thinking_that_began_a_turn_outlasts_a_fold(embedded):
     replies = [calls("page", number=n) for n in range(12)]
     replies[0].content = [{"type": "reasoning", "reasoning": "Read on.", "extras": {"signature": "c2ln"}}]
-    model, agent = agent_of(embedded, [*replies, AIMessage("Done.")], budget=1_500, count_tokens=words)
+    replies.append(AIMessage("Done."))
+    model, agent = agent_of(embedded, replies, budget=1_500, count_tokens=words, thinking="keep")
     agent.invoke({"messages": "Go."}, THREAD)
     assert any(each.text.startswith("[Folded") for each in model.sent[-1])
     assert replies[0].content in [each.content for each in model.sent[-1]]

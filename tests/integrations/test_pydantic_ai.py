@@ -9,9 +9,7 @@ from pydantic_ai import messages as ai
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from graphmem import InputError
-from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.pydantic_ai import GraphmemCapability
-from graphmem.integrations.pydantic_ai_messages import pieces_of, restored
 from graphmem.rendering.estimate import estimate_tokens
 from tests.support.frameworks import check_the_handbook_run, example, run_example, run_unblocked, said
 
@@ -175,8 +173,6 @@ def test_a_part_that_changes_the_tools_outlives_its_folded_step(embedded):
             ai.ModelResponse([ai.ToolCallPart("read_page", {"page": page}, f"c{page}")]),
             ai.ModelRequest([result, change] if page == 2 else [result]),
         ]
-    pieces = [*pieces_of(history)]
-    kept = Conversation(embedded.session("s"), 2_000, None, None).fit([piece.plain for piece in pieces])
-    parts = [part for message in restored(history, pieces, kept) for part in message.parts]
+    parts = [part for message in embedded.session("s").compact(history, 2_000) for part in message.parts]
     assert change in parts
     assert history[4].parts[0] not in parts
