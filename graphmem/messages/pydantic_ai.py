@@ -42,9 +42,7 @@ class PydanticAI(Dialect):
 
     def read(self, data: Data) -> Iterator[Piece]:
         if instructions := text_of(data.get("instructions")):
-            # Each request repeats them.
-            identity = fingerprint("instructions", instructions)
-            yield Part(kind="message", payload=instructions, role="system", identity=identity)
+            yield Part(kind="message", payload=instructions, role="system", repeats=True)
         parts = [expect(part, dict, "a part") for part in expect(data["parts"], list, "`parts`")]
         for part in parts:
             expect(part.get("part_kind"), str, "a part's `part_kind`")
@@ -63,7 +61,7 @@ class PydanticAI(Dialect):
 
     def message(self, data: Data, parts: list[Part]) -> Message:
         # A model is sent only the last request's instructions, and apart from the list.
-        parts = [part for part in parts if part.identity is None]
+        parts = [part for part in parts if not part.repeats]
         placed = dict(blocks_in(data, "parts"))
         lasting = [part for part in placed.values() if _stays_in_force(part)]
         speaker = "system" if lasting and len(lasting) == len(placed) else "user"

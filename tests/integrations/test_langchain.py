@@ -285,3 +285,46 @@ def test_the_example_runs(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["example"])
     runpy.run_path(str(Path(__file__).parents[2] / "examples/langchain_agent.py"), run_name="__main__")
     assert "The cook hid the spare key" in capsys.readouterr().out
+
+
+class Claude(Scripted):
+    @property
+    def _llm_type(self):
+        return "anthropic-chat"
+
+
+def thinking_run(memory, kind=Claude, system="Be brief.", **options):
+    """What a model that thinks at every step is sent."""
+    replies = [*(calls("page", number=n) for n in range(12)), AIMessage("Done.")]
+    for step, reply in enumerate(replies[:-1]):
+        reply.content = [{"type": "thinking", "thinking": "Read on.", "signature": str(step)}]
+        reply.response_metadata = {"model_provider": "anthropic"}
+    model = kind(replies=replies)
+    middleware = [GraphmemMiddleware(memory, budget=1_500, count_tokens=words, **options)]
+    create_agent(model, [page], system_prompt=system, middleware=middleware).invoke({"messages": "Go."})
+    return model.sent
+
+
+def test_signed_thinking_is_sent_only_after_what_it_was_signed_over(embedded):
+    requests, kept = thinking_run(embedded), 0
+    for sent in requests:
+        for at, message in enumerate(sent):
+            if message.type == "ai" and message.content and not message.text:
+                assert sent[:at] == requests[int(message.content[0]["signature"])]
+                kept += "[Folded" in str(sent)
+    assert kept
+    assert str(requests[-1]).count("cache_control") == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cache_marks": False},
+        {"kind": Scripted},
+        {"system": SystemMessage([{"type": "text", "text": "Hi.", "cache_control": {"ttl": "1h"}}])},
+    ],
+)
+def test_the_digest_is_not_marked_where_that_is_unwanted_or_may_be_refused(embedded, options):
+    last = str(thinking_run(embedded, **options)[-1][1:])
+    assert "[Folded" in last
+    assert "cache_control" not in last

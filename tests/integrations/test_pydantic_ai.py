@@ -176,3 +176,31 @@ def test_a_part_that_changes_the_tools_outlives_its_folded_step(embedded):
     parts = [part for message in embedded.session("s").compact(history, 2_000) for part in message.parts]
     assert change in parts
     assert history[4].parts[0] not in parts
+
+
+@pytest.mark.parametrize("options", [{}, {"thinking": "keep", "cache_marks": False}])
+def test_by_default_a_request_is_one_that_claude_accepts_and_caches(embedded, options):
+    requests = []
+
+    def respond(messages, info):
+        step = len(requests)
+        requests.append([each.parts for each in messages])
+        move = ai.ToolCallPart("read_page", {"page": step + 1}) if step < 9 else ai.TextPart("Read.")
+        thought = ai.ThinkingPart("Read on.", signature=str(step))
+        return ai.ModelResponse([thought, move], provider_name="anthropic")
+
+    capability = GraphmemCapability(embedded.session("s"), budget=3_000, **options)
+    agent = Agent(FunctionModel(respond), tools=[handbook.read_page], capabilities=[capability])
+    run_unblocked(agent.run("Go"))
+
+    def contents(messages):
+        return [getattr(part, "content", None) for parts in messages for part in parts]
+
+    is_bound = [
+        contents(sent[:at]) == contents(requests[int(parts[0].signature)])
+        for sent in requests
+        for at, parts in enumerate(sent)
+        if parts[0].part_kind == "thinking" and "[Folded" in str(sent)
+    ]
+    assert is_bound
+    assert all(is_bound) == ("CachePoint" in str(requests[-1])) == (not options)
