@@ -11,11 +11,13 @@ from typing import Any
 from graphmem.context.compaction.compactor import Options
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
+from graphmem.messages.dialect import original_of
 from graphmem.messages.dialects import comparable, read_live
+from graphmem.messages.markers import read_marker
 from graphmem.messages.model import Part
 from graphmem.model.errors import InputError
 from graphmem.model.events import HISTORY_KINDS, Draft
-from graphmem.model.text import fingerprint, to_json
+from graphmem.model.text import as_text, fingerprint, to_json
 from graphmem.reading import MemoryView
 from graphmem.rendering.budget import too_small
 from graphmem.rendering.estimate import estimate_tokens
@@ -74,22 +76,26 @@ class Conversation:
             return [each.seqs for each in self._live.messages]
 
     def fit(
-        self, messages: Sequence[Any], instructions: str | None = None, *, marks: bool = True
+        self, messages: Sequence[Any], instructions: str | None = None, *, mark: bool | None = None
     ) -> list[Any]:
         """What `compact` makes of the list, in the room that the instructions leave.
 
-        `marks` is false where the adapter sees that the request cannot take another cache breakpoint.
+        `mark` is whether the model takes a cache breakpoint on the digest, if the adapter knows. A
+        framework's list does not show that.
         """
         taken = -(-self.count(instructions) // _ROUNDING) * _ROUNDING if instructions else 0
         if taken >= self.budget:
             raise too_small(self.budget, "the instructions and a message", 2 * taken)
-        return self.session.compact(
-            messages,
+        marks = self._options.cache_marks
+        fitted = self.session.compact(
+            [*map(comparable, messages)],
             self.budget - taken,
             count_tokens=self.count,
             thinking=self._options.thinking,
-            cache_marks=self._options.cache_marks and marks,
+            cache_marks=marks and mark is not False,
         )
+        fitted = [*map(original_of, fitted)]
+        return _with_breakpoint(fitted) if marks and mark else fitted
 
     def answer(self, tool: str, arguments: Mapping[str, Any] | str, call_id: str | None) -> Reply:
         # Some servers number their calls afresh in each reply, so the id alone does not mark a retry.
@@ -123,3 +129,16 @@ class Conversation:
 
     def _book(self, name: str) -> str:
         return f"{self.session.id}:{name}"
+
+
+def _with_breakpoint(messages: list[Any]) -> list[Any]:
+    """On the last digest, unless `compact` has put one there beside the caller's own."""
+    for at in reversed(range(len(messages))):
+        message = read_live(messages[at])
+        dialect, is_said = message.dialect, message.role == "user" and len(message.parts) == 1
+        if is_said and read_marker(text := as_text(message.parts[0].payload)):
+            if not dialect.breakpoints(message.data):
+                marked = dialect.with_breakpoint(dialect.write("user", text), [{}])
+                messages[at] = dialect.restore(marked, messages[at])
+            break
+    return messages

@@ -159,7 +159,7 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         system = _instructed(request.system_message, self._instructions)
         thread.log(request.messages)
         text = system.text if system else None
-        fitted = thread.fit(request.messages, text, marks=_takes_breakpoint(request))
+        fitted = thread.fit(request.messages, text, mark=_takes_breakpoint(request))
         return request.override(system_message=system, messages=fitted)
 
     def _record(self, messages: Sequence[BaseMessage], state: AgentState[Any]) -> None:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import Any, ClassVar, Literal
 
 from graphmem.messages.model import Message, Part, Piece, Role, Setting
@@ -48,10 +49,6 @@ class Dialect(ABC):
         """The message's cache breakpoints."""
         return []
 
-    def takes_breakpoints(self, messages: Sequence[Data]) -> bool:
-        """Whether this list goes to a provider that has them. A framework's may go to any."""
-        return True
-
     def with_breakpoint(self, data: Data, later: Sequence[Data]) -> Data:
         """A message from `write`, with a breakpoint at its end that may stand before the `later` ones."""
         return data
@@ -80,6 +77,21 @@ def role_of(role: object, parts: Sequence[Part]) -> Role:
     if any(part.kind == "tool_result" for part in parts):
         return "tool"
     return "system" if role in ("system", "developer") else "user"
+
+
+class Dumped(dict[str, Any]):
+    """The data of a library's object. Unlike the object, it can always be compared and copied."""
+
+    def __init__(self, data: Data, original: Any) -> None:
+        super().__init__(data)
+        self.original = original
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Data:
+        return deepcopy(dict(self), memo)
+
+
+def original_of(message: Any) -> Any:
+    return message.original if isinstance(message, Dumped) else message
 
 
 def is_claude(*names: object) -> bool:

@@ -15,7 +15,7 @@ from graphmem.messages.content import (
     rest_of,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, is_claude, role_of, slot_of
+from graphmem.messages.dialect import Dialect, is_claude, original_of, role_of, slot_of
 from graphmem.messages.langchain_blocks import (
     THOUGHTS,
     Placed,
@@ -92,13 +92,9 @@ class LangChain(Dialect):
         body = _body_of(data)
         return anthropic.DIALECT.breakpoints(body.data) if body else []
 
-    def takes_breakpoints(self, messages: Sequence[Data]) -> bool:
-        """Other providers may refuse Anthropic's mark, so the last reply must be its own."""
-        models = (_model_of(body) for body in map(_body_of, reversed(messages)) if body)
-        return next(filter(None, models), [None])[0] == "anthropic"
-
     def with_breakpoint(self, data: Data, later: Sequence[Data]) -> Data:
-        return anthropic.DIALECT.with_breakpoint(data, later)
+        """The list may go to any provider. Only another mark shows that this one takes Anthropic's."""
+        return anthropic.DIALECT.with_breakpoint(data, later) if later else data
 
     def dump(self, message: Any) -> Data | None:
         """Only what a model is sent. An artifact, or a parsed answer, may be any object at all."""
@@ -111,7 +107,7 @@ class LangChain(Dialect):
 
     def restore(self, data: Data, like: Any) -> Any:
         body = expect(_body_of(data), _Body, "a LangChain message")
-        if not _is_live(like):
+        if not _is_live(like := original_of(like)):
             return data if body.root or not isinstance(like, dict) else _wrapped(data, like)
         if "additional_kwargs" not in body.data:
             return getattr(sys.modules["langchain_core.messages"], _CLASSES[body.type])(body.data["content"])

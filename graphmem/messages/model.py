@@ -34,8 +34,6 @@ class Part:
     at: datetime | None = None
     fields: dict[str, Any] = field(default_factory=dict)
     injected: bool = False
-    repeats: bool = False
-    """Every request carries it anew, as it does instructions. An import logs it only when it changes."""
     starts: str | None = None
     """The id of the run that this call, or this result's call, started."""
     places: tuple[Place, ...] = field(default=(), compare=False)

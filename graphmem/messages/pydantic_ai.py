@@ -20,7 +20,7 @@ from graphmem.messages.content import (
     take_time,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, is_claude, role_of, sealed_bytes
+from graphmem.messages.dialect import Dialect, is_claude, original_of, role_of, sealed_bytes
 from graphmem.messages.model import LeftOut, Message, NotUnderstood, Part, Piece, Setting
 from graphmem.messages.places import Data, Path, Place
 from graphmem.model.text import fingerprint, to_json
@@ -28,6 +28,7 @@ from graphmem.model.text import fingerprint, to_json
 _FILES = ("binary", "image-url", "audio-url", "video-url", "document-url", "uploaded-file")
 _SWITCHES = ("tool-availability-delta", "capability-load-delta", "model-settings-delta")
 _INSTRUCTIONS = ("system-prompt", "instruction-delta", "instruction-baseline")
+_GIVEN = "instructions"
 _USED = ("part_kind", "content", "tool_name", "tool_call_id", "args", "transcript", "audio", "index")
 _UNLIKE = ("timestamp", "record_id", "origin_run_id", "tool_call_id", "index")
 """What differs between two settings that say the same."""
@@ -41,13 +42,14 @@ class PydanticAI(Dialect):
         return "role" not in data and "parts" in data and data.get("kind") in ("request", "response")
 
     def read(self, data: Data) -> Iterator[Piece]:
-        if instructions := text_of(data.get("instructions")):
-            yield Part(kind="message", payload=instructions, role="system", repeats=True)
         parts = [expect(part, dict, "a part") for part in expect(data["parts"], list, "`parts`")]
         for part in parts:
             expect(part.get("part_kind"), str, "a part's `part_kind`")
         role = "user" if data["kind"] == "request" else "assistant"
-        about = rest_of(data, ("kind", "parts", "instructions", "timestamp"))
+        about = rest_of(data, ("kind", "parts", "timestamp"))
+        # Each request repeats the instructions. They are a message where a run begins, and else a field.
+        if about.get(_GIVEN) and any(part["part_kind"] == "user-prompt" for part in parts):
+            yield Part(kind="message", payload=text_of(about.pop(_GIVEN)), role="system", name=_GIVEN)
         for is_said, group in groupby(
             blocks_in(data, "parts"), lambda e: e[1]["part_kind"] in ("text", "file")
         ):
@@ -61,7 +63,7 @@ class PydanticAI(Dialect):
 
     def message(self, data: Data, parts: list[Part]) -> Message:
         # A model is sent only the last request's instructions, and apart from the list.
-        parts = [part for part in parts if not part.repeats]
+        parts = [part for part in parts if part.name != _GIVEN]
         placed = dict(blocks_in(data, "parts"))
         lasting = [part for part in placed.values() if _stays_in_force(part)]
         speaker = "system" if lasting and len(lasting) == len(placed) else "user"
@@ -92,12 +94,10 @@ class PydanticAI(Dialect):
         parts = (part for _, part in blocks_in(data, "parts") if part.get("part_kind") == "user-prompt")
         return [item for part in parts for _, item in blocks_in(part) if _is_mark(item)]
 
-    def takes_breakpoints(self, messages: Sequence[Data]) -> bool:
-        """Pydantic AI leaves a `CachePoint` out for a model that has none, so a change of model is safe."""
-        providers = (each.get("provider_name") for each in reversed(messages))
-        return next(filter(None, providers), None) in ("anthropic", "bedrock")
-
     def with_breakpoint(self, data: Data, later: Sequence[Data]) -> Data:
+        """The list may go to any provider. Only another mark shows that this one has a use for them."""
+        if not later:
+            return data
         # An entry that lives for an hour may not follow one that lives for minutes.
         mark = {"kind": "cache-point", "ttl": "1h" if any(e.get("ttl") == "1h" for e in later) else "5m"}
         [part] = data["parts"]
@@ -107,6 +107,7 @@ class PydanticAI(Dialect):
         return objects.dump(ai, message) if (ai := objects.library_of(message)) else None
 
     def restore(self, data: Data, like: Any) -> Any:
+        like = original_of(like)
         return objects.restore(ai, data, like) if (ai := objects.library_of(like)) else data
 
 
@@ -170,7 +171,7 @@ def _read_part(message: Data, path: Path, part: Data, like: Part) -> Iterator[Pi
     elif kind in _INSTRUCTIONS:
         blocks = [text_of(each.get("content")) for _, each in blocks_in(part, "instructions")]
         text = "\n\n".join(filter(None, (text_of(content), *blocks)))
-        yield replace(like, role="system", payload=text, fields=rest_of(like.fields, ["instructions"]))
+        yield replace(like, role="system", payload=text, fields=rest_of(like.fields, [_GIVEN] * bool(blocks)))
     elif kind == "capability":
         added = replace(like, role="system", injected=True)
         for piece in _read_content(content, (*path, "content"), added):

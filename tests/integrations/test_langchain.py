@@ -163,10 +163,12 @@ def test_an_interrupt_is_no_failure_and_a_direct_return_is_recorded(embedded):
 
 
 def test_a_preview_keeps_signed_thinking_ids_and_artifacts(embedded):
+    artifact = threading.Lock()  # It cannot be copied.
+
     @tool(response_format="content_and_artifact")
-    def write(text: str) -> tuple[str, int]:
+    def write(text: str) -> tuple[str, Any]:
         """Write a page."""
-        return page(1, 2_000), 7
+        return page(1, 2_000), artifact
 
     thought = {"type": "thinking", "thinking": "Write it all. " * 30, "signature": "c2ln"}
     arguments = {"text": page(3, 2_000)}
@@ -178,7 +180,9 @@ def test_a_preview_keeps_signed_thinking_ids_and_artifacts(embedded):
         ],
         tool_calls=[{"name": "write", "args": arguments, "id": "c"}],
     )
-    model, agent = agent_of(embedded, [reply, AIMessage("Done.")], [write], budget=2_000, thinking="keep")
+    model = Scripted(replies=[reply, AIMessage("Done.")])
+    middleware = [GraphmemMiddleware(embedded, budget=2_000, thinking="keep")]
+    agent = create_agent(model, [write], middleware=middleware)
     whole = agent.invoke({"messages": "Go."}, THREAD)["messages"]
 
     _, task, call, result = model.sent[-1]
@@ -187,7 +191,7 @@ def test_a_preview_keeps_signed_thinking_ids_and_artifacts(embedded):
     assert call.content[2]["input"] == call.tool_calls[0]["args"]
     assert "cut: memory_disclose" in call.tool_calls[0]["args"]["text"]
     assert "cut: memory_disclose" in result.text
-    assert (result.artifact, result.tool_call_id) == (7, "c")
+    assert (result.artifact, result.tool_call_id) == (artifact, "c")
     assert whole[1].tool_calls[0]["args"] == arguments
     assert logged(embedded, kind="reasoning") == [thought["thinking"]]
     assert [*map(json.loads, logged(embedded, kind="tool_call"))] == [arguments]

@@ -178,6 +178,10 @@ def test_a_part_that_changes_the_tools_outlives_its_folded_step(embedded):
     assert history[4].parts[0] not in parts
 
 
+class Claude(FunctionModel):
+    system = "anthropic"
+
+
 @pytest.mark.parametrize("options", [{}, {"thinking": "keep", "cache_marks": False}])
 def test_by_default_a_request_is_one_that_claude_accepts_and_caches(embedded, options):
     requests = []
@@ -190,7 +194,7 @@ def test_by_default_a_request_is_one_that_claude_accepts_and_caches(embedded, op
         return ai.ModelResponse([thought, move], provider_name="anthropic")
 
     capability = GraphmemCapability(embedded.session("s"), budget=3_000, **options)
-    agent = Agent(FunctionModel(respond), tools=[handbook.read_page], capabilities=[capability])
+    agent = Agent(Claude(respond), tools=[handbook.read_page], capabilities=[capability])
     run_unblocked(agent.run("Go"))
 
     def contents(messages):

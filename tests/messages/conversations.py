@@ -140,6 +140,19 @@ def langchain(steps):
     yield {"type": "ai", "content": REPLY}
 
 
+def autogen(steps):
+    listed = [{"type": "UserMessage", "content": TASK, "source": "user"}]
+    for words, calls in steps:
+        asked = [{"id": c.id, "name": "stock", "arguments": json.dumps(c.arguments)} for c in calls]
+        results = [{"call_id": c.id, "name": "stock", "content": c.output} for c in calls]
+        listed += [
+            {"type": "AssistantMessage", "content": words, "source": "counter"},
+            {"type": "AssistantMessage", "content": asked, "source": "counter"},
+            {"type": "FunctionExecutionResultMessage", "content": results},
+        ]
+    return [*listed, {"type": "AssistantMessage", "content": REPLY, "source": "counter"}]
+
+
 def pydantic_ai(steps):
     yield {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": TASK}]}
     for words, calls in steps:

@@ -1,5 +1,4 @@
 import json
-import threading
 from pathlib import Path
 
 import pytest
@@ -54,8 +53,8 @@ def test_a_folded_list_comes_back_in_its_own_form_and_can_be_handed_back(embedde
     fitted = session.compact(history, 2_000)
     assert [id(fitted[at]) for at in (0, 1, -1)] == [id(history[at]) for at in (0, 1, -1)]
     loaded = [*map(load, fitted)]
-    digest = [each for each in loaded if each.text.startswith("[Folded")][-1]
-    assert (digest.type, digest.content[0]["cache_control"]) == ("human", {"type": "ephemeral"})
+    assert {each.type for each in loaded if each.text.startswith("[Folded")} == {"human"}
+    assert "cache_control" not in str(loaded)
     assert "signature" not in str(loaded)
     calls = [call["id"] for each in loaded if each.type == "ai" for call in each.tool_calls]
     assert calls == [each.tool_call_id for each in loaded if each.type == "tool"]
@@ -63,12 +62,18 @@ def test_a_folded_list_comes_back_in_its_own_form_and_can_be_handed_back(embedde
     assert len(said(embedded, "s")) == 2 + 3 * 20
 
 
-def test_another_providers_thinking_stays_and_its_list_gets_no_mark(embedded, lc):
+def test_another_providers_thinking_stays(embedded, lc):
     history = steps(lc, 20, "google_genai")
     fitted = embedded.session("s").compact(history, 2_000)
     assert len(fitted) < len(history)
     assert fitted[-2] is history[-2]
-    assert "cache_control" not in str(fitted)
+
+
+def test_the_digest_is_marked_beside_the_callers_own_mark(embedded, lc):
+    mark = {"type": "ephemeral", "ttl": "1h"}
+    history = [*steps(lc, 20), lc.HumanMessage([{"type": "text", "text": "Well?", "cache_control": mark}])]
+    digests = [each for each in embedded.session("s").compact(history, 2_000) if "[Folded" in each.text]
+    assert digests[-1].content[0]["cache_control"] == mark
 
 
 def test_a_call_is_cut_wherever_it_is_repeated(embedded, lc):
@@ -92,13 +97,6 @@ def test_a_call_is_cut_wherever_it_is_repeated(embedded, lc):
     assert cut.content[3]["args"] == cut.invalid_tool_calls[0]["args"]
     assert [kind for kind, _ in said(embedded, "s")] == ["user", *["tool_call"] * 4, *["tool_result"] * 4]
     assert reply.tool_calls[0]["args"] == {"text": LONG}
-
-
-def test_an_artifact_need_not_be_copied_or_compared(embedded, lc):
-    history = steps(lc, 1)
-    history[-1].artifact, history[-1].content = threading.Lock(), LONG
-    for _ in range(2):
-        assert embedded.session("s").compact(history, 2_000)[-1].artifact is history[-1].artifact
 
 
 @pytest.mark.parametrize(

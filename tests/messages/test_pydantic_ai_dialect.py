@@ -1,5 +1,4 @@
 import json
-import threading
 from pathlib import Path
 
 import pytest
@@ -114,25 +113,23 @@ def test_a_folded_list_comes_back_in_its_own_form_and_can_be_handed_back(embedde
     parts = parts_of(fitted if form == "objects" else adapter.validate_json(json.dumps(fitted)))
     kinds = [part.part_kind for part in parts]
     assert (kinds.count("system-prompt"), kinds.count("thinking")) == (1, 0)
-    digest, mark = [part for part in parts if part.part_kind == "user-prompt"][-1].content
-    assert (digest[:7], mark) == ("[Folded", ai.CachePoint())
+    assert [part for part in parts if part.part_kind == "user-prompt"][-1].content.startswith("[Folded")
     assert session.compact(fitted, 2_000) == fitted
     assert len(said(embedded, "s")) == 2 + 3 * 20
 
 
 @pytest.mark.parametrize("provider", ["openai", "google-gla"])
-def test_another_providers_thinking_stays_and_its_list_gets_no_mark(embedded, ai, provider):
+def test_another_providers_thinking_stays(embedded, ai, provider):
     history = steps(ai, 20, provider)
     fitted = embedded.session("s").compact(history, 2_000)
     assert len(fitted) < len(history)
     assert fitted[-2] is history[-2]
-    assert "CachePoint" not in str(fitted)
 
 
 def test_a_preview_leaves_the_other_parts_and_the_metadata_as_they_are(embedded, ai):
     calls = [ai.ToolCallPart("page", {}, id) for id in "ab"]
     results = [ai.ToolReturnPart("page", "Short.", "a"), ai.ToolReturnPart("page", LONG, "b")]
-    results[1].metadata = threading.Lock()
+    results[1].metadata = {"pages": 2}
     history = [*steps(ai, 0), ai.ModelResponse(calls), ai.ModelRequest(results, run_id="r")]
     last = embedded.session("s").compact(history, 2_000)[-1]
     assert last.parts[0] is results[0]

@@ -69,10 +69,10 @@ def with_breakpoint(shown: Sequence[Shown], dialect: Dialect) -> list[Shown]:
     own = [
         (at, mark) for at, each in enumerate(shown) if not each.is_digest for mark in _marks(each, dialect)
     ]
-    marked, is_taken = [*shown], dialect.takes_breakpoints([each.message.data for each in shown])
+    marked = [*shown]
     for at in digests:
         each, data = shown[at], dialect.write("user", str(shown[at].message.parts[0].payload))
-        if is_taken and at == digests[-1] and len(own) < _MOST_IN_A_LIST:
+        if at == digests[-1] and len(own) < _MOST_IN_A_LIST:
             data = dialect.with_breakpoint(data, [mark for place, mark in own if place > at])
         if dialect.breakpoints(data) != _marks(each, dialect):
             marked[at] = each.with_data(data)
