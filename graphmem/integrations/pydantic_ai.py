@@ -77,7 +77,7 @@ class GraphmemCapability(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         await self._follow(ctx)
         parts = request_context.model_request_parameters.instruction_parts or []
-        # Pydantic AI itself holds a request's breakpoints to the provider's limit, and orders their lifetimes.
+        # Pydantic AI holds a request's breakpoints to the provider's limit, and orders their lifetimes.
         mark = request_context.model.system in ("anthropic", "bedrock")
         fitted = await asyncio.to_thread(
             self._conversation.fit, [*request_context.messages], ai.InstructionPart.join(parts), mark=mark

@@ -96,7 +96,7 @@ class PydanticAI(Dialect):
 
     def with_breakpoint(self, data: Data, later: Sequence[Data]) -> Data:
         """The list may go to any provider. Only another mark shows that this one has a use for them."""
-        if not later:
+        if not later or data["kind"] == "response":
             return data
         # An entry that lives for an hour may not follow one that lives for minutes.
         mark = {"kind": "cache-point", "ttl": "1h" if any(e.get("ttl") == "1h" for e in later) else "5m"}
@@ -225,8 +225,9 @@ def _compact_json(value: Any) -> str:
 
 
 def _read_content(content: Any, path: Path, like: Part) -> Iterator[Piece]:
-    items = [(path, content or "")] if not isinstance(content, list) else []
-    items = items or [((*path, at), each) for at, each in enumerate(content) if not _is_mark(each)]
+    items = [(path, content)] if content else []
+    if isinstance(content, list):
+        items = [((*path, at), each) for at, each in enumerate(content) if not _is_mark(each)]
     for _, item in items:
         if not isinstance(item, str):
             expect(item, dict, "an item of a prompt")
