@@ -180,7 +180,9 @@ class Responses(Agent):
     def configure(self, sent):
         settings = [
             {"type": "additional_tools", "role": "developer", "tools": self._tools()},
-            self._item("configuration_update", tools={"remove": [{"type": "function", "name": self.id("tool")}]}),
+            self._item(
+                "configuration_update", tools={"remove": [{"type": "function", "name": self.id("tool")}]}
+            ),
             {"role": "developer", "content": self.words()},
         ]
         return [*self.call(sent), self.keep(self.random.choice(settings))]
