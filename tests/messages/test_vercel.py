@@ -68,7 +68,7 @@ def test_a_preview_leaves_out_signed_reasoning_and_puts_text_for_an_image(embedd
 def test_what_a_providers_own_tool_gave_goes_with_its_call_and_is_never_cut(embedded):
     (found,) = answer(output={"type": "json", "value": [{"encryptedContent": LONG}]})["content"]
     listed = [TASK, said("assistant", [CALL | {"providerExecuted": True}, found])]
-    sent = embedded.session("s").compact(listed, 1200)
+    sent = previewed(embedded, listed)
     assert [part["type"] for part in sent[1]["content"]] == ["text", "text"]
 
 
