@@ -139,6 +139,9 @@ class Bedrock(Dialect):
             path: seal for path, block in blocks_in(data) if (seal := _seal(block.get("reasoningContent")))
         }
         message.thinking, message.sealed = tuple(seals), sealed_bytes(*seals.values())
+        message.citations = tuple(
+            place.path for part in parts for place in part.places if place.form == "extra"
+        )
         return message
 
     def write(self, role: Literal["user", "assistant"], text: str) -> Data:

@@ -72,6 +72,12 @@ def test_a_digest_has_a_cache_point_only_if_the_caller_uses_them(embedded, point
     assert len([*embedded.events(kind="tool_call")]) == 40
 
 
+def test_citations_are_left_out_once_their_documents_may_be_folded(embedded):
+    cited = said("assistant", [MIXED["content"][1]])
+    sent = embedded.session("s").compact([*conversation("bedrock", steps(20))[:-1], cited], 2500)
+    assert sent[-1]["content"] == [{"citationsContent": {"content": [{"text": "Cited"}]}}]
+
+
 def test_an_unknown_block_is_kept_and_counted():
     message = said("user", [{"text": "See"}, {"hologram": {"caption": "Bay 4", "bytes": PNG}}])
     assert counted(message) == ["content part hologram"]
