@@ -82,11 +82,10 @@ def _refuse_unread_text(data: Data) -> None:
     """Beside an empty `content`, a single word is more likely a label than something that was said."""
     for name, value in data.items():
         texts = (text.strip() for text in _strings(value) if name not in _ABOUT_A_MESSAGE)
-        if text := next((text for text in texts if text and ("content" not in data or " " in text)), None):
+        if any(text and ("content" not in data or " " in text) for text in texts):
             raise InputError(
-                f"a message has no `content`, but has text under `{one_line(str(name), 40)}` "
-                f"({one_line(text, 40)!r}), which no known format has there; "
-                f"the formats of messages are {', '.join(sorted(dialects()))}"
+                f"a message has no `content`, but has text under `{one_line(str(name), 40)}`, where no known "
+                f"format has it; the formats of messages are {', '.join(sorted(dialects()))}"
             )
 
 
