@@ -265,4 +265,4 @@ def _object_in(text: str) -> dict[str, Any]:
     return {}
 
 
-FORMAT = Format("codex", recognise, read, hooked=True)
+FORMAT = Format("codex", recognise, read)

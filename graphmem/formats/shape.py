@@ -48,5 +48,3 @@ class Format(NamedTuple):
     name: str
     recognise: Callable[[Source], bool]
     read: Callable[[Source], Iterator[Parsed]]
-    hooked: bool = False
-    """Whether hooks may have recorded the same sessions."""

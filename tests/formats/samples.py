@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from graphmem.messages.dialects import dialects
 from tests.formats.histories import answer, call, lines, say
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -67,7 +66,7 @@ def samples(text):
         "anthropic": {"system": text, "messages": blocks},
         "openai-chat": chat,
     }
-    for name in sorted(DIALECTS.keys() & dialects()):
+    for name in sorted(DIALECTS):
         content = (
             (INPUTS / DIALECTS[name][0])
             .read_text()

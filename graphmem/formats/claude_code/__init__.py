@@ -28,4 +28,4 @@ def read(source: Source) -> Iterator[Parsed]:
     return read_log(source, read_lines, transcript.is_record)
 
 
-FORMAT = Format("claude-code", recognise, read, hooked=True)
+FORMAT = Format("claude-code", recognise, read)
