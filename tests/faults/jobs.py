@@ -14,7 +14,7 @@ COUNT_EVENTS = "MATCH (e:Event {namespace: $namespace}) RETURN count(e) AS n"
 
 def small_batches(module):
     """So that a short import or intake has several transactions to be stopped between."""
-    return mock.patch(f"graphmem.formats.{module}.BATCH_EVENTS", 5)
+    return mock.patch(f"graphmem.ingest.{module}.BATCH_EVENTS", 5)
 
 
 class Job:
@@ -126,7 +126,7 @@ class Intake(Job):
         for text in self.made(n):
             memory._log.spool.append(hooks.tool(text, text, session=self.name))
         if n % 2:
-            with small_batches("intake"):
+            with small_batches("drain"):
                 assert memory.seq
 
     def made(self, n):
