@@ -13,9 +13,16 @@ def coding_runs(data: Path) -> dict[str, list[Message]]:
     """The main transcripts with at least `LONG_RUN` calls."""
     runs = {f"{path.parent.name}/{path.stem[:8]}": _claude_code(path) for path in _transcripts(data)}
     for path in sorted((data / "mini-swe-agent").glob("*.json")):
-        record = json.loads(path.read_bytes())
-        runs[path.name.partition(".")[0]] = _chat(record["messages"] if isinstance(record, dict) else record)
+        runs[path.name.partition(".")[0]] = run_in(path)
     return {name: run for name, run in runs.items() if sum(len(calls_of(each)) for each in run) >= LONG_RUN}
+
+
+def run_in(path: Path) -> list[Message]:
+    """That of a Claude Code transcript or a mini-swe-agent trajectory."""
+    if path.suffix == ".jsonl":
+        return _claude_code(path)
+    record = json.loads(path.read_bytes())
+    return _chat(record["messages"] if isinstance(record, dict) else record)
 
 
 def tau_bench_runs(data: Path) -> dict[str, list[Message]]:
