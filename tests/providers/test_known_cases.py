@@ -65,6 +65,10 @@ def test_responses_items_keep_their_partners_and_settings_stay_in_force(move, ha
     folded(Responses(1, moves=[move, "call"]), tmp_path, hand_back=hand_back)
 
 
+def test_a_servers_summary_stays_and_is_logged_once_when_its_thinking_goes(tmp_path):
+    folded(Claude(2, moves=["summarize"]), tmp_path, steps=14, hand_back=True)
+
+
 @either_way
 def test_later_system_messages_stay_in_force_where_claude_takes_them(hand_back, tmp_path):
     agent = Claude(1, moves=["instruct", "call"])

@@ -10,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphmem.context.compaction.shown import Shown
+from graphmem.messages.content import blocks_in
 from graphmem.messages.markers import handle_of
-from graphmem.messages.model import Message
+from graphmem.messages.model import Message, Setting
 from graphmem.messages.places import Path as Location
 from graphmem.messages.places import without
 from graphmem.model.text import fingerprint
@@ -34,14 +35,16 @@ class ThinkingFilter:
             is_untouched &= each.at == at and not each.is_changed
             # What follows our last list, where that is handed back, was sent as it stands.
             is_as_sent |= [prefix] == before[-1:]
+            sent = [each]
             if bound := bound_in(each.message, drops_thinking=drops_thinking):
                 if (is_untouched and is_as_sent) or (prefix in known and not each.is_changed):
                     prefixes.append(prefix)
                 else:
                     is_untouched = False
-                    each = _without(each, bound)  # noqa: PLW2901
-            kept.append(each)
-            prefix = fingerprint(prefix, each.message.fingerprint)
+                    sent = _without(each, bound)
+            kept += sent
+            for one in sent:
+                prefix = fingerprint(prefix, one.message.fingerprint)
         if before or not is_untouched:
             self._save([*prefixes, prefix])
         return kept
@@ -71,10 +74,22 @@ def bound_in(message: Message, *, drops_thinking: bool) -> tuple[Location, ...]:
     return (*(message.thinking if drops_thinking else ()), *message.citations)
 
 
-def _without(shown: Shown, bound: Sequence[Location]) -> Shown:
+def _without(shown: Shown, bound: Sequence[Location]) -> list[Shown]:
     message = shown.message
     if any(part.kind != "reasoning" for part in message.parts):
-        return shown.with_data(without(message.data, bound))
+        rest = shown.with_data(without(message.data, bound))
+        if message.setting and rest.message.parts[0].payload != message.parts[0].payload:
+            return _summary_apart(rest, message.setting)
+        return [rest]
     # An empty message is refused, and so may be the two neighbours of one that is left out.
     handles = "\n".join(handle_of("thinking", seq) for seq in shown.seqs)
-    return shown.with_data(message.dialect.write("assistant", handles))
+    return [shown.with_data(message.dialect.write("assistant", handles))]
+
+
+def _summary_apart(shown: Shown, summary: Setting) -> list[Shown]:
+    """Beside a text, a server's summary is read after it, and so would be logged again if handed back."""
+    data = shown.message.data
+    own = [path for path, block in blocks_in(data) if block in summary.data["content"]]
+    if own != [("content", 0)] or len(data["content"]) == 1:
+        return [shown]
+    return [shown.with_data(summary.data), shown.with_data(without(data, own))]
