@@ -74,11 +74,12 @@ class Matcher:
         # The first release logged an early result where it stood.
         start = cursor.floor if item.is_early else cursor.seq
         in_order = self._first(item, labels, index.in_order, start)
-        steps = index.steps
-        if in_order and bisect_right(steps, in_order.seq - 1) <= bisect_right(steps, cursor.seq):
-            return in_order
-        # It would pass over steps that the history may still come to.
-        return self._first(item, labels, index.unordered, cursor.floor) or in_order
+        unordered = self._first(item, labels, index.unordered, cursor.floor)
+        if not (in_order and unordered):
+            return in_order or unordered
+        # The history may still come to the steps that lie between.
+        skips = bisect_right(index.steps, in_order.seq - 1) > bisect_right(index.steps, cursor.seq)
+        return unordered if skips or (unordered.call_id and not in_order.call_id) else in_order
 
     def _first(
         self, item: Item, labels: list[Label], filed: dict[Label, list[int]], after: int
