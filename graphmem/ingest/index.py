@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from graphmem.ingest.pairing import is_prompt
 from graphmem.ingest.recording import is_asked
 from graphmem.log.view import View, parse_arguments
 from graphmem.messages.model import Part
@@ -64,7 +63,7 @@ class SessionIndex:
         self.asked: list[int] = []
         """The events that are the user's own words, or instructions."""
         self.steps: list[int] = []
-        """The prompts and calls that are in order. Every account of a history has these."""
+        """The prompts, replies and calls that are in order. Every whole account has these."""
         self._redactor = Redactor(on=False)
         self._has_tombstones = False
         self._read_to = 0
@@ -165,8 +164,13 @@ class SessionIndex:
             insort(self.results[known.call], event.seq)
         if is_asked(event) and not event.forgotten:
             insort(self.asked, event.seq)
-        if known.is_in_order and (is_prompt(event) or event.kind == "tool_call"):
+        if known.is_in_order and _is_step(event):
             insort(self.steps, event.seq)
+
+
+def _is_step(event: Event) -> bool:
+    is_spoken = event.kind == "message" and event.role in ("user", "assistant") and not event.injected
+    return is_spoken or event.kind == "tool_call"
 
 
 def _is_abridged_call(event: Event) -> bool:

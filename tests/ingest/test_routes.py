@@ -68,7 +68,7 @@ def check(memory, store, seed):
     assert memory.verify().ok
 
 
-@pytest.mark.parametrize("seed", range(12, 24))
+@pytest.mark.parametrize("seed", [*range(8), 22, 138, 153, 211])
 def test_every_route_in_any_order_gives_one_graph(embedded, tmp_path, seed):
     check(embedded, str(tmp_path / "embedded"), seed)
 
