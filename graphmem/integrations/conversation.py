@@ -11,7 +11,6 @@ from typing import Any
 from graphmem.context.compaction.compactor import Options
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
-from graphmem.messages.dialect import original_of
 from graphmem.messages.dialects import comparable, read_live
 from graphmem.messages.markers import read_marker
 from graphmem.messages.model import Part
@@ -88,13 +87,12 @@ class Conversation:
             raise too_small(self.budget, "the instructions and a message", 2 * taken)
         marks = self._options.cache_marks
         fitted = self.session.compact(
-            [*map(comparable, messages)],
+            messages,
             self.budget - taken,
             count_tokens=self.count,
             thinking=self._options.thinking,
             cache_marks=marks and mark is not False,
         )
-        fitted = [*map(original_of, fitted)]
         return _with_breakpoint(fitted) if marks and mark else fitted
 
     def answer(self, tool: str, arguments: Mapping[str, Any] | str, call_id: str | None) -> Reply:

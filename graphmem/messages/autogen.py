@@ -15,7 +15,7 @@ from graphmem.messages.content import (
     id_of,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, original_of, role_of, slot_of
+from graphmem.messages.dialect import Dialect, role_of, slot_of
 from graphmem.messages.model import Message, Part, Piece, Setting
 from graphmem.messages.places import Data, Path, Place
 
@@ -70,7 +70,7 @@ class AutoGen(Dialect):
         return message.model_dump(mode="json") if _is_live(message) else None
 
     def restore(self, data: Data, like: Any) -> Any:
-        if not _is_live(original_of(like)):
+        if not _is_live(like):
             return data
         return getattr(sys.modules["autogen_core.models"], data["type"]).model_validate(data)
 

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from typing import Any, ClassVar, Literal
 
 from graphmem.messages.model import Message, Part, Piece, Role, Setting
@@ -77,21 +76,6 @@ def role_of(role: object, parts: Sequence[Part]) -> Role:
     if any(part.kind == "tool_result" for part in parts):
         return "tool"
     return "system" if role in ("system", "developer") else "user"
-
-
-class Dumped(dict[str, Any]):
-    """The data of a library's object. Unlike the object, it can always be compared and copied."""
-
-    def __init__(self, data: Data, original: Any) -> None:
-        super().__init__(data)
-        self.original = original
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Data:
-        return deepcopy(dict(self), memo)
-
-
-def original_of(message: Any) -> Any:
-    return message.original if isinstance(message, Dumped) else message
 
 
 def is_claude(*names: object) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 from graphmem import messages
 from graphmem.messages import openai_chat
 from graphmem.messages.content import expect
-from graphmem.messages.dialect import Dialect, Dumped
+from graphmem.messages.dialect import Dialect
 from graphmem.messages.hosts import is_by_the_host
 from graphmem.messages.model import Message, Part, Piece
 from graphmem.messages.places import Data
@@ -103,7 +103,7 @@ def comparable(message: Any) -> Any:
     if isinstance(message, dict):
         return message
     dumps = (dialect.dump(message) for dialect in dialects().values())
-    return next((Dumped(data, message) for data in dumps if data is not None), message)
+    return next((data for data in dumps if data is not None), message)
 
 
 def _as_data(message: Any) -> Any:

@@ -15,7 +15,7 @@ from graphmem.messages.content import (
     rest_of,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, is_claude, original_of, role_of, slot_of
+from graphmem.messages.dialect import Dialect, is_claude, role_of, slot_of
 from graphmem.messages.langchain_blocks import (
     THOUGHTS,
     Placed,
@@ -107,7 +107,7 @@ class LangChain(Dialect):
 
     def restore(self, data: Data, like: Any) -> Any:
         body = expect(_body_of(data), _Body, "a LangChain message")
-        if not _is_live(like := original_of(like)):
+        if not _is_live(like):
             return data if body.root or not isinstance(like, dict) else _wrapped(data, like)
         if "additional_kwargs" not in body.data:
             return getattr(sys.modules["langchain_core.messages"], _CLASSES[body.type])(body.data["content"])

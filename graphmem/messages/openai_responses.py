@@ -15,7 +15,7 @@ from graphmem.messages.content import (
     rest_of,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, sealed_bytes
+from graphmem.messages.dialect import Dialect, is_claude, sealed_bytes
 from graphmem.messages.model import Message, Notice, NotUnderstood, Part, Piece, Setting
 from graphmem.messages.places import Data, Path, Place, text_places
 from graphmem.model.text import fingerprint
@@ -202,6 +202,10 @@ class OpenAIResponses(Dialect):
             message.role = "tool" if kind in _ANSWERS else "assistant"
         message.setting, message.opaque = _setting(data, kind) or message.setting, kind == "item_reference"
         message.sealed, message.fragment = sealed_bytes(data), "role" not in data or "id" in data
+        # The Agents SDK carries Claude's signed thinking as such an item.
+        origin = data.get("provider_data") if kind == "reasoning" else None
+        if isinstance(origin, dict) and is_claude(origin.get("model")):
+            message.thinking = (("provider_data",),)
         ids = [data.get("id"), data.get("call_id")]
         caller = data["caller"] if isinstance(data.get("caller"), dict) else {}
         needed = [

@@ -20,7 +20,7 @@ from graphmem.messages.content import (
     take_time,
     text_of,
 )
-from graphmem.messages.dialect import Dialect, is_claude, original_of, role_of, sealed_bytes
+from graphmem.messages.dialect import Dialect, is_claude, role_of, sealed_bytes
 from graphmem.messages.model import LeftOut, Message, NotUnderstood, Part, Piece, Setting
 from graphmem.messages.places import Data, Path, Place
 from graphmem.model.text import fingerprint, to_json
@@ -107,7 +107,6 @@ class PydanticAI(Dialect):
         return objects.dump(ai, message) if (ai := objects.library_of(message)) else None
 
     def restore(self, data: Data, like: Any) -> Any:
-        like = original_of(like)
         return objects.restore(ai, data, like) if (ai := objects.library_of(like)) else data
 
 

@@ -10,7 +10,7 @@ from graphmem.context.compaction.sizes import Sized, size_of
 from graphmem.ingest.live import LiveList
 from graphmem.ingest.recording import is_asked
 from graphmem.messages.dialect import Dialect
-from graphmem.messages.dialects import dialect_of, read_live
+from graphmem.messages.dialects import comparable, dialect_of, read_live
 from graphmem.messages.markers import FoldMarker
 from graphmem.messages.model import Message, Part
 from graphmem.model.errors import InputError
@@ -43,7 +43,7 @@ class MessageList:
 
     def update(self, given: list[Any], *, after: int = 0) -> int:
         """Read and log what differs from the last list. Gives how many messages did not."""
-        same = len(self._seen)
+        given, same = [*map(comparable, given)], len(self._seen)
         if given[:same] != self._seen:
             pairs = enumerate(zip(given, self._seen, strict=False))
             same = next((at for at, (now, before) in pairs if now != before), len(given))

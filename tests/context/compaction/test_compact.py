@@ -2,6 +2,7 @@ import base64
 import copy
 import json
 import re
+import threading
 import uuid
 from itertools import chain, pairwise
 
@@ -230,3 +231,23 @@ def test_bad_input_names_its_cause_and_logs_nothing(embedded, messages, budget, 
         embedded.session("s").compact(messages, budget)
     assert embedded.seq == 0
     assert embedded.session("s").compact([]) == []
+
+
+@pytest.mark.parametrize(("model", "stays"), [("anthropic/claude-opus", False), ("gpt-5", True)])
+def test_only_claudes_reasoning_items_are_left_out_after_a_fold(embedded, model, stays):
+    thought, *step = STEPS["openai-responses"]([("last", {}, "ok")], thinks=True)
+    thought |= {"provider_data": {"model": model}, "summary": [{"type": "summary_text", "text": "Hm."}]}
+    messages = [user("Go."), *filler(20, step=STEPS["openai-responses"]), thought, *step]
+    compacted = embedded.session("s").compact(messages, 1_500)
+    assert compacted[-2:] == step
+    assert (thought in compacted) is stays
+
+
+def test_a_frameworks_message_may_hold_what_cannot_be_copied(embedded):
+    langchain = pytest.importorskip("langchain_core.messages")
+    messages = [
+        langchain.HumanMessage("Go."),
+        langchain.AIMessage("", tool_calls=[{"id": "a", "name": "look", "args": {}}]),
+        langchain.ToolMessage("long " * 2_000, tool_call_id="a", artifact=(lock := threading.Lock())),
+    ]
+    assert embedded.session("s").compact(messages, 800)[-1].artifact is lock
