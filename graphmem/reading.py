@@ -1,6 +1,6 @@
 """The questions that a memory answers, now or as of any step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, Unpack
 
@@ -22,11 +22,14 @@ from graphmem.model.events import Event, Request, SessionInfo
 from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
 from graphmem.model.text import Payload
+from graphmem.rendering.budget import TokenBudget
 from graphmem.sandbox.running import PythonResult, run_python
 from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
 from graphmem.search.ranking import Hits
 from graphmem.search.scope import scope_of
+from graphmem.summary.model import Summary
+from graphmem.summary.summarising import summarise
 
 
 class MemoryView:
@@ -104,6 +107,20 @@ class MemoryView:
         """The requests in log order, each with its intent and outcome."""
         view = self._view
         return view.requests(view.seq(), session=session)[::-1]
+
+    def summary(
+        self,
+        session: str | None = None,
+        *,
+        budget: int = 4_000,
+        count_tokens: Callable[[str], int] | None = None,
+    ) -> Summary:
+        """Where the work stands in one `session`, or in the latest ones, in the log's own words.
+
+        Its text takes at most `budget` tokens, by `count_tokens` or else by an estimate. For example,
+        `memory.summary("fix-login").checks` holds the latest result of each test.
+        """
+        return summarise(self._view, session, TokenBudget.of(budget, count_tokens))
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Subgraph:
         """What a state, a result or a call rests on, down to spans of raw output. At most `limit` nodes."""

@@ -27,6 +27,7 @@ from graphmem.search.models import Embedder, Reranker
 from graphmem.search.ranking import Hit, Hits
 from graphmem.stores.named_queries import NamedQuery
 from graphmem.stores.user_cypher import Rows
+from graphmem.summary.model import Summary, SummaryLine
 from graphmem.tools.replies import Reply
 from graphmem.tools.specs import ToolSpec
 
@@ -67,6 +68,8 @@ __all__ = [
     "SessionInfo",
     "Settings",
     "Subgraph",
+    "Summary",
+    "SummaryLine",
     "Timeline",
     "TimelineEntry",
     "ToolSpec",

@@ -18,6 +18,7 @@ from graphmem.cli import (
     prompting,
     relationships,
     serve,
+    summary,
     view,
     writing,
 )
@@ -37,7 +38,7 @@ logging.getLogger("graphmem").addHandler(logging.NullHandler())
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
     "Write and move": writing.COMMANDS,
-    "Browse": view.COMMANDS + browse.COMMANDS,
+    "Browse": summary.COMMANDS + view.COMMANDS + browse.COMMANDS,
     "Find": lookup.COMMANDS + embedding.COMMANDS,
     "Follow the evidence": evidence.COMMANDS,
     "Connect and compare": relationships.COMMANDS,
