@@ -1,60 +1,54 @@
 """The default count of tokens, for callers who give no tokenizer."""
 
 import string
+import sys
+import zlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from graphmem.model.text import encode
 
-# Each class of byte is named after one of its members. All other bytes become "0".
-_CLASSES = {
-    "a": "aeiou",
-    "t": "cdhlmnrst",
-    "b": "bfgpwy",
-    "x": "jkqvxz",
-    "A": string.ascii_uppercase,
-    ".": string.punctuation,
-    " ": " ",
-}
+# Bytes that tokenizers treat alike. One more class holds the rest: tabs, controls and all that is not ASCII.
+CLASSES = (
+    *"\n abcdefghiklmnoprstuvwy",
+    *("jq", "xz", "AEIOU", "BCDFGHJKLMNPQRSTVWXYZ", string.digits),
+    *(".", ",:;", "\"'`", "_", "-", "=#*", "/", "([{<", ")]}>", "!$%&+?@\\^|~"),
+)
+BASE = len(CLASSES) + 1
+# A byte for each trigram, in 32nds of a token. `python -m benchmarks.estimate fit` writes it.
+WEIGHTS = Path(__file__).with_name("estimate.weights")
+PER_TOKEN = 32
+
 _CLASS_OF = bytes(
-    ord(next((name for name, members in _CLASSES.items() if chr(byte) in members), "0"))
+    next((number for number, members in enumerate(CLASSES) if chr(byte) in members), len(CLASSES))
     for byte in range(256)
 )
-# Hundredths of a token for each run of classes, from the fit that docs/context.md describes.
-_WEIGHTS = {
-    b"aa": -100,
-    b"at": -100,
-    b"ta": -99,
-    b"tt": -100,
-    b"t ": -27,
-    b"ba": -100,
-    b"bb": -67,
-    b"b.": -100,
-    b"xa": -49,
-    b"xx": -15,
-    b"Aa": -100,
-    b"At": -100,
-    b"AA": 5,
-    b" a": -27,
-    b" t": -82,
-    b" b": -100,
-    b" A": -100,
-    b" .": -100,
-    b"..": -32,
-    b"A": 13,
-    b" ta": -100,
-    b" at": -100,
-    b"AAA": -100,
-}
-_PER_TEXT = 400
-_MOST_BYTES_PER_TOKEN = 5
+_WITH_NEIGHBOURS = BASE**2 << 32 | BASE << 16 | 1
+_MOST_BYTES_PER_TOKEN = 8
 
 
 def estimate_tokens(text: str) -> int:
-    """A count that errs high, and needs no vocabulary.
+    """A count that errs a little high, and needs no vocabulary.
 
-    A byte-level tokenizer takes at most a token for each byte. The estimate starts there, and gives credit
-    only for runs of letters that read like words, which digits, CJK and emoji never have and hashes seldom.
+    Each byte costs a part of a token, which depends on the byte and its two neighbours. Trigrams that are
+    common in English and code are cheap. Those of hashes, digits and other languages cost about a token.
     """
+    found, weights = trigrams(text), _weights()
+    tokens = -(-sum(map(weights.__getitem__, found)) // PER_TOKEN)
+    # A byte-level tokenizer takes at most a token for each byte.
+    return min(len(found), max(tokens, len(found) // _MOST_BYTES_PER_TOKEN))
+
+
+def trigrams(text: str) -> Sequence[int]:
+    """For each byte, its class and its neighbours' as three digits in `BASE`. Line ends surround the text."""
     classes = encode(text).translate(_CLASS_OF)
-    size = len(classes)
-    credit = -(_PER_TEXT + sum(weight * classes.count(run) for run, weight in _WEIGHTS.items())) // 100
-    return min(size, max(size - credit, size // _MOST_BYTES_PER_TOKEN))
+    # With 16 bits to each byte of one long integer, a multiplication makes all trigrams at once.
+    spread = int.from_bytes(classes.decode("latin-1").encode("utf-16-le"), "little")
+    product = (spread * _WITH_NEIGHBOURS).to_bytes(2 * len(classes) + 4, sys.byteorder)
+    return memoryview(product).cast("H")[1:-1]
+
+
+@cache
+def _weights() -> list[int]:
+    return list(zlib.decompress(WEIGHTS.read_bytes()))

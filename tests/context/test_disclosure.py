@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.estimate.hard_text import HARD
 from graphmem import InputError, NotFoundError, Quote, State
 from graphmem.context import progress
 from graphmem.context.disclosure import Disclosures, disclose
 from graphmem.rendering.estimate import estimate_tokens
-from tests.context.hard_text import HARD
 
 
 def to_the_end(session, id, **options):

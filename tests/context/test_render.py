@@ -3,12 +3,12 @@ from collections import Counter
 
 import pytest
 
+from benchmarks.estimate.hard_text import HARD
 from graphmem import InputError, Quote, State
 from graphmem.context.progress import Disclosures
 from graphmem.context.render import context, text_without
 from graphmem.log.past import PastView
 from graphmem.rendering.estimate import estimate_tokens
-from tests.context.hard_text import HARD
 
 
 def note(id, type="knowledge", **rest):

@@ -46,6 +46,7 @@ HARD = {
     "ascii": _from(string.printable),
     "white space": _from(" \t\n"),
     "lower case": _from(string.ascii_lowercase),
+    "dna": lambda rng, size: _from(rng.choice(["acgt", "ACGT"]))(rng, size),
     "upper case": _from(string.ascii_uppercase),
     "spaced symbols": lambda rng, size: " ".join(
         rng.choices(string.punctuation + string.ascii_letters, k=size)

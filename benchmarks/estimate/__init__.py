@@ -1,0 +1,1 @@
+"""Fit the default estimate of tokens, and measure it against real tokenizers."""
