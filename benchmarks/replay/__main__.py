@@ -7,21 +7,24 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.replay.baselines import full_history, mask_old_results, sliding_window
+from benchmarks.replay.facts import Cut, cuts, in_view, share_of
 from benchmarks.replay.measure import Policy, Totals, count_tokens
 from benchmarks.replay.runs import Message, blocks_of, coding_runs, format_of, tau_bench_runs
 from graphmem import Memory, MemoryTools
 
-POLICIES = ("mask", "window", "graphmem", "unmarked", "tools", "estimate")
+POLICIES = ("mask", "window", "graphmem", "tools", "tokenizer")
 
 
-def table(runs: dict[str, list[Message]], budget: int, memory: Memory, chosen: list[str]) -> None:
+def table(
+    runs: dict[str, list[Message]], labelled: list[Cut], budget: int, memory: Memory, chosen: list[str]
+) -> None:
     """A row for the full history, which the others are ratios to, and one for each chosen policy."""
 
     def policy_of(key: str, name: str) -> Policy:
         if key in baselines:
             return baselines[key]
         session = memory.namespace(f"{key} {name}").session(name)
-        return partial(session.compact, **{"budget": budget, "count_tokens": count_tokens} | options[key])
+        return partial(session.compact, **{"budget": budget} | options[key])
 
     tools = MemoryTools(memory.session("tools"))
     extra = count_tokens(tools.instructions + json.dumps(tools.schemas("openai-chat")))
@@ -32,22 +35,27 @@ def table(runs: dict[str, list[Message]], budget: int, memory: Memory, chosen: l
     }
     options = {
         "graphmem": {},
-        "unmarked": {"cache_marks": False},
         "tools": {"budget": budget - extra},
-        "estimate": {"count_tokens": None},
+        "tokenizer": {"count_tokens": count_tokens},
     }
     titles = {
         "full": "Full history",
         "mask": "Mask all but the last 10 results (no budget)",
         "window": "Sliding window",
         "graphmem": "graphmem",
-        "unmarked": "graphmem, without its cache marks",
         "tools": f"graphmem, with its tools' {extra:,} tokens",
-        "estimate": "graphmem, counting by its own estimate",
+        "tokenizer": "graphmem, given the tokenizer",
     }
-    print("| Policy | Tokens | Cost | Cost, any prefix cached | Identifiers in view | Lines in view ", end="")
-    print("| Largest context |\n|---|--:|--:|--:|--:|--:|--:|")
-    full, found = None, []
+    columns = (
+        "Facts in view",
+        "Tokens",
+        "Cost",
+        "Cost, any prefix cached",
+        "Identifiers in view",
+        "Lines in view",
+    )
+    print(f"| Policy | {' | '.join(columns)} | Largest context |\n|---|{'--:|' * (len(columns) + 1)}")
+    full, found, by_kind = None, [], {}
     for key in ("full", *chosen):
         totals = Totals()
         for name, run in runs.items():
@@ -57,10 +65,26 @@ def table(runs: dict[str, list[Message]], budget: int, memory: Memory, chosen: l
         full = full or totals
         paid = (totals.tokens / full.tokens, totals.cost / full.cost, totals.prefix_cost / full.prefix_cost)
         seen = (f"{totals.seen[kind] / most:.3f}" if most else "none" for kind, most in full.seen.items())
-        cells = (titles[key], *(f"{ratio:.3f}" for ratio in paid), *seen, f"{totals.largest:,}")
+        by_kind[titles[key]] = facts = in_view(
+            labelled, lambda run, key=key: policy_of(key, f"cuts of {run}")
+        )
+        cells = (
+            titles[key],
+            share_of(facts),
+            *(f"{ratio:.3f}" for ratio in paid),
+            *seen,
+            f"{totals.largest:,}",
+        )
         print(f"| {' | '.join(cells)} |", flush=True)
     if found:
         print(f"\nOne grep finds {sum(found):,} of the {len(found):,} identifiers and lines out of view.")
+    if labelled:
+        kinds = sorted(facts)
+        print(f"\n| Facts in view | {' | '.join(kinds)} |\n|---|{'--:|' * len(kinds)}")
+        for title, facts in by_kind.items():
+            print(
+                f"| {title} | {' | '.join(f'{sum(facts[kind])} of {len(facts[kind])}' for kind in kinds)} |"
+            )
     print()
 
 
@@ -99,7 +123,13 @@ def main() -> None:
                 continue
             print(f"## {name}: {len(runs)} runs, a budget of {budget:,}\n")
             with tempfile.TemporaryDirectory() as folder, Memory.open(folder) as memory:
-                table(runs, budget, memory, options.policy or list(POLICIES))
+                table(
+                    runs,
+                    [*cuts(options.data)] if name == "coding" else [],
+                    budget,
+                    memory,
+                    options.policy or list(POLICIES),
+                )
 
 
 if __name__ == "__main__":

@@ -4,11 +4,13 @@
 """
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.replay.measure import Policy
 from benchmarks.replay.runs import Message, blocks_of, run_in, text_of
 
 
@@ -37,6 +39,21 @@ def cuts(data: Path) -> Iterator[Cut]:
         for cut in labels["cuts"]:
             end = next(at for at, count in enumerate(results, 1) if count >= cut["results"])
             yield Cut(path.stem, run[:end], [Fact(**each) for each in cut["facts"]])
+
+
+def in_view(labelled: Sequence[Cut], policy_for: Callable[[str], Policy]) -> dict[str, list[bool]]:
+    """By kind, whether each fact is in the list that its run's policy makes at its cut."""
+    found = defaultdict(list)
+    for cut in labelled:
+        view = view_of(policy_for(cut.run)(cut.history))
+        for fact in cut.facts:
+            found[fact.kind].append(fact.is_in(view))
+    return found
+
+
+def share_of(facts: dict[str, list[bool]]) -> str:
+    seen = [each for kind in facts.values() for each in kind]
+    return f"{sum(seen) / len(seen):.3f}" if seen else "none"
 
 
 def view_of(messages: list[Message]) -> str:

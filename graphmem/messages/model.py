@@ -25,7 +25,7 @@ class Part:
     name: str | None = None
     tool: str | None = None
     call_id: str | None = None
-    """A result answers the oldest unanswered call of its id or, with no id, of its tool or of any."""
+    """Shared by a call and its result. `ingest/pairing.py` has the rule for repeated and missing ids."""
     id: str | None = None
     """The format's own id for the record, in a run that has one. Items of one record may share it."""
     identity: str | None = None

@@ -79,7 +79,7 @@ def causes(output: str) -> list[str]:
     ]
     # Of chained exceptions the last one ended the program, but of a compiler's errors the first is the cause.
     exceptions = found[0][::-1] if "Traceback" in output else found[0]
-    return [*dict.fromkeys([*exceptions, *found[1], *found[2]] or lines[-2:])]
+    return [*dict.fromkeys([*exceptions, *found[1], *found[2]] or lines[:-3:-1])]
 
 
 def gist(output: str) -> list[str]:

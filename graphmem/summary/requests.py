@@ -14,6 +14,10 @@ _CONSTRAINT = re.compile(
     re.IGNORECASE,
 )
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_HOST_NOTE = re.compile(
+    r"<(system-reminder|local-command-\w+|ide_\w+)>.*?</\1>|\[Request interrupted by user[^\]]*\]", re.DOTALL
+)
+_EXPANSION = "Base directory for this skill:"
 _ASKING_TOOLS = ("AskUserQuestion", "request_user_input")
 _LATEST = 3
 _SHORTEST, _LONGEST = 200, 20_000
@@ -23,7 +27,7 @@ def requests(work: Work, roles: tuple[str, ...] = ("user",)) -> Iterator[Note]:
     """The first and the latest are worth most, then what reads as a constraint, then the short."""
     said = [each for each in work.said if each.event.kind == "message" and each.event.role in roles]
     # Equal messages, such as "go on", show once.
-    typed = {text: each for each in said if not each.event.injected and (text := _as_typed(each))}
+    typed = {text: each for each in said if (text := as_typed(each))}
     ordered = sorted(typed.items(), key=lambda pair: work.order[pair[1].event.id])
     for at, (text, each) in enumerate(ordered):
         worth = 1 + at / len(ordered) - len(text).bit_length() / 8 + 2 * bool(_CONSTRAINT.search(text))
@@ -35,12 +39,16 @@ def requests(work: Work, roles: tuple[str, ...] = ("user",)) -> Iterator[Note]:
             yield Note("requests", step.result, one_line(step.output, 600), 3, [one_line(step.output, 2_000)])
 
 
-def _as_typed(said: Said) -> str:
-    """A slash command is one line, without the prompt that the host expands it to."""
+def as_typed(said: Said) -> str:
+    """What the user typed, without the host's notes. A slash command is one line, not its expansion."""
     text = said.text.strip()
+    # In a message list, a host puts its notes and the user's words into one message.
+    if said.event.injected and not _HOST_NOTE.match(text):
+        return ""
+    text = _HOST_NOTE.sub("", text).strip()
     if text.startswith("<command-") and "name" in (command := dict(_COMMAND.findall(text))):
         return f"{command['name']} {command.get('args', '')}".strip()
-    return text
+    return "" if text.startswith(_EXPANSION) else text
 
 
 def _forms(text: str) -> Iterator[str]:

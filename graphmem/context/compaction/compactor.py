@@ -25,7 +25,7 @@ from graphmem.messages.dialects import PLAIN, dialect_named, read_live
 from graphmem.messages.markers import BRIDGE, FoldMarker, handle_of
 from graphmem.messages.steps import Steps
 from graphmem.model.errors import InputError
-from graphmem.model.text import as_text, fingerprint
+from graphmem.model.text import fingerprint
 from graphmem.rendering.budget import Counter, check_positive, too_small
 from graphmem.rendering.estimate import estimate_tokens
 
@@ -64,7 +64,7 @@ class Compactor:
         self._budget = self._planned = self._tokens = 0
         self._folds: list[Fold] = []
         self._shown: tuple[Fold, Dialect, list[Shown]] | None = None
-        self._digests: dict[tuple[Folded, int, str], str] = {}
+        self._digests: dict[tuple[Folded, int], str] = {}
 
     def compact(self, messages: Iterable[Any], options: Options) -> list[Any]:
         if isinstance(messages, str | bytes | dict) or not isinstance(messages, Iterable):
@@ -109,8 +109,7 @@ class Compactor:
                 continue
             if self._tokens > budget or (folds and needs < folds[-1].cut):
                 least = 2 * PER_MESSAGE + listed.count(BRIDGE) + listed.count(_LONGEST_MARKER)
-                last = folds[-1] if folds else None
-                folds.append(fold(sized, end, budget, last, listed.asked, listed.settings, least))
+                folds.append(fold(sized, end, budget, listed.asked, listed.settings, least))
                 self._tokens = folds[-1].tokens
             needs = len(sized)
         self._planned = len(sized)
@@ -128,23 +127,19 @@ class Compactor:
 
     def _show(self, listed: MessageList, last: Fold, dialect: Dialect) -> list[Shown]:
         shown = [*_kept(listed, last.opening), *_settings(listed, last.settings, dialect)]
-        given = [*_kept(listed, last.given)]
-        earlier = "\n".join(as_text(part.payload) for each in given for part in each.message.parts)
-        shown += given
-        digests = {}
-        for each in last.layers:
+        if last.digest:
             # Some APIs want the roles to alternate, and Anthropic wants a reply after a later system message.
-            bridge = (
-                any(one.message.role == "user" for one in shown) and shown[-1].message.role != "assistant"
+            roles = [each.message.role for each in shown]
+            bridge = "user" in roles and roles[-1] != "assistant"
+            key = (
+                folded_by(last, listed),
+                last.digest - PER_MESSAGE - bridge * (PER_MESSAGE + listed.count(BRIDGE)),
             )
-            tokens = each.digest - PER_MESSAGE - bridge * (PER_MESSAGE + listed.count(BRIDGE))
             # States move on between folds, but a digest that has been shown must stay as it is.
-            key = folded_by(each, listed), tokens, earlier
-            digests[key] = self._digests.get(key) or digest(self._isolation_scope(), *key, listed.count)
+            text = self._digests.get(key) or digest(self._isolation_scope(), *key, listed.count)
+            self._digests = {key: text}
             shown += [Shown(read_live(dialect.write("assistant", BRIDGE)))] * bridge
-            shown.append(Shown(read_live(dialect.write("user", digests[key])), is_digest=True))
-            earlier += "\n" + digests[key]
-        self._digests = digests
+            shown.append(Shown(read_live(dialect.write("user", text)), is_digest=True))
         return [*shown, *_kept(listed, last.signed), *_kept(listed, last.recent)]
 
     def _isolation_scope(self) -> IsolationScope:

@@ -1,112 +1,109 @@
-"""What stands for a list's folded part: the user's words, state, actions, excerpts and identifiers."""
+"""What stands for a list's folded part: its summary, state, excerpts and the identifiers in play."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
 from graphmem.context.candidates import gather
-from graphmem.context.compaction.actions import action_history
 from graphmem.context.compaction.excerpts import excerpts
 from graphmem.context.compaction.folded import Folded
-from graphmem.context.compaction.history import FoldedEvents, read_history
 from graphmem.context.compaction.identifiers import identifiers_in_play
-from graphmem.ingest.recording import is_asked
+from graphmem.context.compaction.sources import sources_of
 from graphmem.log.isolation import IsolationScope
-from graphmem.messages.markers import FoldMarker
+from graphmem.model.ids import event_id
 from graphmem.model.states import StateNode
+from graphmem.model.text import one_line
 from graphmem.rendering import lines
 from graphmem.rendering.budget import Counter, TokenBudget
 from graphmem.rendering.packing import Line, pack
+from graphmem.rules.outcomes import causes
 from graphmem.rules.recall import as_data
+from graphmem.summary.requests import requests
+from graphmem.summary.steps import Step, read_work
+from graphmem.summary.writing import notes_on, summary_of
 
-_ASKED = "The user's earlier messages, which still hold:"
-_CONSTRAINT = re.compile(
-    r"\b(always|never|must|only|do not|don['’]?t|avoid|make sure|remember|important|prefer|instead"
-    r"|from now on)\b",
-    re.IGNORECASE,
-)
-_LATEST_ASKED = 3
+_ASKED = "The user's earlier messages, which still hold"
+_INSTRUCTING = ("user", "system", "developer")
 _STATES = 50
-# Each section's share of what the sections before it have left.
-_ASKED_SHARE, _STATE_SHARE, _ACTIONS_SHARE, _EVIDENCE_SHARE = 0.7, 0.4, 0.14, 0.66
+_MOST_STEPS, _CALL_CHARS, _RESULT_CHARS = 30, 70, 60
+# Each part's share of what the parts before it have left.
+_ASKED_SHARE, _STATE_SHARE, _SUMMARY_SHARE, _STEPS_SHARE, _EXCERPTS_SHARE = 0.6, 0.3, 0.58, 0.1, 0.45
 # In a small digest a few identifiers are worth more than a few lines.
-_FOR_IDENTIFIERS = 300
-_CHARS_PER_TOKEN = 6
+_FOR_IDENTIFIERS = 200
 
 
-def digest(isolation: IsolationScope, folded: Folded, tokens: int, earlier: str, count: Counter) -> str:
-    """At most `tokens` of text, which does not repeat the `earlier` digests that stay ahead of it."""
-    history = read_history(isolation.view, folded)
-    states = [state for state in _states(isolation) if lines.state_line(state) not in earlier]
-    target = tokens
+def digest(isolation: IsolationScope, folded: Folded, tokens: int, count: Counter) -> str:
+    """At most `tokens` of text, which does not repeat what stays in the list."""
+    writer, target = _Writer(isolation, folded), tokens
     while target > 0:
-        text = _write(
-            folded.notice, history, states, f"{earlier}\n{history.in_view}", TokenBudget(target, count)
-        )
+        text = writer.write(TokenBudget(target, count))
         # The parts were counted one by one, which no tokenizer promises to add up.
         if (excess := count(text) - tokens) <= 0:
             return text
         target -= max(excess, tokens // 20, 1)
-    return str(folded.notice)
+    return str(folded.marker)
 
 
-def _write(
-    notice: FoldMarker, history: FoldedEvents, states: Sequence[StateNode], shown: str, budget: TokenBudget
-) -> str:
-    head, body = [str(notice)], list[str]()
-    if asked := _asked(history, budget.after(head[0]).share(_ASKED_SHARE, _ASKED)):
-        head += (_ASKED, *asked)
-    sections: list[tuple[str, float, int, Callable[[TokenBudget, str], list[str]]]] = [
-        ("## State", _STATE_SHARE, 0, lambda left, _: _state_lines(states, left)),
-        ("## What was done", _ACTIONS_SHARE, 0, lambda left, _: action_history(history, left)),
-        ("## Excerpts", _EVIDENCE_SHARE, _FOR_IDENTIFIERS, partial(excerpts, history)),
-        ("## Identifiers seen, by event", 1, 0, partial(identifiers_in_play, history)),
-    ]
-    for heading, share, spare, write in sections:
-        so_far = "\n".join([*head, as_data("\n".join(body))])
-        if written := write(budget.after(so_far).share(share, heading, spare), f"{shown}\n{so_far}"):
-            body += (heading, *written)
-    return "\n".join([*head, as_data("\n".join(body))] if body else head)
+class _Writer:
+    def __init__(self, isolation: IsolationScope, folded: Folded) -> None:
+        # What stays in view is read too, since it may have overtaken what is folded.
+        ids = map(event_id, {*folded.latest, *folded.asked, *folded.in_view})
+        work = read_work(isolation.view, isolation.view.events_by_id(ids).values())
+        in_view, asked = set(folded.in_view), set(folded.asked)
+        self._marker, self._order = str(folded.marker), work.order
+        self._asked = [each for each in requests(work, _INSTRUCTING) if each.event.seq in asked]
+        # An answer that the user gave through a tool is still a tool's output, and stays among the data.
+        self._notes = [
+            note
+            for note in notes_on(work, is_ongoing=True)
+            if note.event.seq not in in_view and (note.section != "requests" or note.event.kind != "message")
+        ]
+        self._steps = [step for step in work.steps if step.call.seq not in in_view][-_MOST_STEPS:]
+        found = gather(isolation, [], {}, _STATES)
+        self._states = [
+            each for each in (*found.active, *found.stale, *found.index) if isinstance(each, StateNode)
+        ]
+        sources = sources_of(work)
+        self._sources = [each for each in sources if each.event.seq not in in_view]
+        self._shown = "\n".join(each.text for each in sources if each.event.seq in in_view)
+        self._prose = "\n".join(each.text for each in work.said if not each.event.injected)
+
+    def write(self, budget: TokenBudget) -> str:
+        """The user's words stand outside the envelope that marks the rest as data."""
+        head, body = [self._marker], list[str]()
+        if (for_asked := budget.after(self._marker).share(_ASKED_SHARE, "")).tokens > 0:
+            head += summary_of(self._asked, self._order, for_asked, {"requests": _ASKED}).text.splitlines()
+        parts: list[tuple[str, float, int, Callable[[TokenBudget, str], list[str]]]] = [
+            ("## State", _STATE_SHARE, 0, self._state),
+            ("", _SUMMARY_SHARE, 0, self._summary),
+            ("## Latest steps", _STEPS_SHARE, 0, self._latest_steps),
+            ("## Excerpts", _EXCERPTS_SHARE, _FOR_IDENTIFIERS, partial(excerpts, self._sources, self._prose)),
+            ("## Identifiers seen, by event", 1, 0, partial(identifiers_in_play, self._sources)),
+        ]
+        for heading, share, spare, write in parts:
+            so_far = "\n".join([*head, as_data("\n".join(body))])
+            left = budget.after(so_far).share(share, heading, spare)
+            if left.tokens > 0 and (written := write(left, f"{self._shown}\n{so_far}")):
+                body += filter(None, (heading, *written))
+        return "\n".join([*head, as_data("\n".join(body))] if body else head)
+
+    def _state(self, budget: TokenBudget, shown: str) -> list[str]:
+        ranked = [Line(each.id, lines.state_line(each), [lines.state_in_full(each)]) for each in self._states]
+        return [*pack(ranked, budget).values()]
+
+    def _summary(self, budget: TokenBudget, shown: str) -> list[str]:
+        return summary_of(self._notes, self._order, budget).text.splitlines()
+
+    def _latest_steps(self, budget: TokenBudget, shown: str) -> list[str]:
+        """Where the work had got to, even if the agent said nothing as it went."""
+        unsaid = (step for step in reversed(self._steps) if f"\n- {step.event.id} " not in shown)
+        return [*takewhile(budget.take, map(_step_line, unsaid))][::-1]
 
 
-def _asked(history: FoldedEvents, budget: TokenBudget) -> list[str]:
-    """The user's own words. The latest come first, then what reads as a constraint, then the short."""
-    said = [each for each in history.asked if is_asked(each.event) and each.text.strip()]
-    latest = {each.event.seq for each in said[-_LATEST_ASKED:]}
-
-    def rank(at: int) -> tuple[bool, bool, int, int]:
-        each = said[at]
-        if each.event.seq in latest:
-            return False, False, 0, -at
-        return True, not _CONSTRAINT.search(each.text), len(each.text).bit_length() // 2, -at
-
-    # Equal messages, such as "go on", show once.
-    order = sorted({each.text: at for at, each in enumerate(said)}.values(), key=rank)
-    widest = _CHARS_PER_TOKEN * budget.tokens
-    forms = {said[at].event.id: [*_shorter(said[at].event.id, said[at].text, widest)] for at in order}
-    chosen = pack([Line(id, each[-1], each[:-1]) for id, each in forms.items()], budget)
-    return [chosen[each.event.id] for each in said if each.event.id in chosen]
-
-
-def _shorter(id: str, text: str, widest: int) -> Iterable[str]:
-    """A message whole, and then ever shorter, down to its opening and its constraints."""
-    if len(text) <= max(widest, 2 * lines.LINE_CHARS):
-        yield f"{id}: {text}"
-    width = min(len(text), widest)
-    while len(text) > 2 * lines.LINE_CHARS:
-        width = max(2 * width // 3, lines.LINE_CHARS)
-        sentences = re.split(r"(?<=[.!?。])\s+|\n", text[width:])
-        rules = [each.strip()[: lines.LINE_CHARS] for each in sentences if _CONSTRAINT.search(each)]
-        yield " […] ".join([f"{id}: {text[:width]}", *rules[: 1 + width // lines.LINE_CHARS], ""]).rstrip()
-        if width == lines.LINE_CHARS:
-            return
-
-
-def _states(isolation: IsolationScope) -> list[StateNode]:
-    found = gather(isolation, [], {}, _STATES)
-    return [node for node in (*found.active, *found.stale, *found.index) if isinstance(node, StateNode)]
-
-
-def _state_lines(states: Sequence[StateNode], budget: TokenBudget) -> list[str]:
-    ranked = [Line(state.id, lines.state_line(state), [lines.state_in_full(state)]) for state in states]
-    return [*pack(ranked, budget).values()]
+def _step_line(step: Step) -> str:
+    line = f"- {step.event.id} `{step.title(_CALL_CHARS)}`"
+    if step.failed:
+        return f"{line} failed: {one_line(next(iter(causes(step.output)), ''), 2 * _RESULT_CHARS)}"
+    # The first words of a file, or of an editor's confirmation, say nothing.
+    is_telling = step.output and not (step.event.reads or step.event.changes)
+    return f"{line} → {one_line(step.output, _RESULT_CHARS)}" if is_telling else line

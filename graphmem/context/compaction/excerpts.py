@@ -2,25 +2,27 @@
 
 An agent's next call mostly repeats lines that it has written or read before, and the more so the more often
 and the more lately it has. So each line is worth the sum of its occurrences, and the passages that hold most
-worth for their size are kept. A superseded result gives none.
+worth for their size are kept. A line of output is worth more if the agent went on to talk about a name in it.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
 
-from graphmem.context.compaction.history import FoldedEvents, Said
+from graphmem.context.compaction.sources import Source
 from graphmem.model.text import printable
 from graphmem.rendering.budget import TokenBudget
 
-_WRITTEN, _READ, _SEEN = 1.0, 0.3, 0.08
 _HALF_AGE = 10
 _PASSAGE_LINES, _LINE_CHARS = 4, 400
 _SHORTEST, _FULL_CHARS = 16, 30
 _MARGIN_CHARS, _TITLE_CHARS = 8, 60
 _MOST_MISSES = 20
+
+_DISCUSSED = 0.15
+_NAME = re.compile(r"[A-Za-z]\w*(?:[a-z][A-Z]|_)\w+|\d{3,}")
 _GAP = "..."
 _NUMBERED = re.compile(r" *(\d{1,7})(?:\t|→)")
 _FOUND_AT = re.compile(r"^(?:[\w./-]+[:-])?\d+[:-]")
@@ -36,30 +38,40 @@ class _Line:
     """As it would be quoted."""
 
 
-def weight(said: Said, half_age: int) -> float:
-    """How likely a text is to be drawn on again. That is halved after `half_age` steps."""
-    event = said.event
-    if said.outdated_by or not event.is_content or event.kind == "reasoning":
-        return 0
-    kind = _WRITTEN if event.kind == "tool_call" else _READ if event.reads else _SEEN
-    return kind * half_age / (half_age + said.age)
-
-
-def excerpts(history: FoldedEvents, budget: TokenBudget, shown: str) -> list[str]:
-    sources = {each.event.seq: each for each in history.latest if weight(each, _HALF_AGE)}
+def excerpts(texts: Sequence[Source], prose: str, budget: TokenBudget, shown: str) -> list[str]:
+    """`prose` is all that the user and the agent said."""
+    sources = {each.event.seq: each for each in texts if each.holds}
     worth: dict[str, float] = defaultdict(float)
     passages: list[tuple[int, list[_Line]]] = []
+    read: set[str] = set()
     for seq, each in sources.items():
         lines = list(_lines(each.text))
         passages += ((seq, lines[at : at + _PASSAGE_LINES]) for at in range(0, len(lines), _PASSAGE_LINES))
         # A line that is one word is for the list of identifiers, where it takes fewer tokens.
         for bare in {line.bare for line in lines if len(line.bare) >= _SHORTEST and not _is_word(line.bare)}:
-            worth[bare] += weight(each, _HALF_AGE) * min(1, len(bare) / _FULL_CHARS) ** 2
+            worth[bare] += each.weight(_HALF_AGE) * min(1, len(bare) / _FULL_CHARS) ** 2
+            read.update([bare] * (each.event.kind == "tool_result"))
+    for bare, share in _discussed(read, prose).items():
+        worth[bare] += _DISCUSSED * share
     for line in _lines(shown):
         worth.pop(line.bare, None)
-    titles = {seq: _title(history, each) for seq, each in sources.items()}
+    titles = {seq: f"{each.title}:" for seq, each in sources.items()}
     chosen = _choose(passages, worth, titles, budget)
     return [_fenced(titles[seq], "\n".join(_written(chosen[seq]))) for seq in sorted(chosen)]
+
+
+def _discussed(lines: set[str], prose: str) -> dict[str, float]:
+    """Each name that was talked about is worth 1, which the lines that hold it share."""
+    said = set(_NAME.findall(prose))
+    holders: dict[str, list[str]] = defaultdict(list)
+    for line in lines:
+        for name in said.intersection(_NAME.findall(line)):
+            holders[name].append(line)
+    shares: dict[str, float] = defaultdict(float)
+    for _, holding in sorted(holders.items()):
+        for line in holding:
+            shares[line] += 1 / len(holding)
+    return shares
 
 
 def _choose(
@@ -119,11 +131,6 @@ def _is_word(text: str) -> bool:
 def _trimmed(lines: list[_Line], worth: Mapping[str, float]) -> list[_Line]:
     worthy = [at for at, line in enumerate(lines) if line.bare in worth]
     return lines[worthy[0] : worthy[-1] + 1] if worthy else []
-
-
-def _title(history: FoldedEvents, said: Said) -> str:
-    changed = f" (changed since, by {said.changed_by})" if said.changed_by else ""
-    return f"{history.title(said.event)}{changed}:"
 
 
 def _fenced(title: str, text: str) -> str:

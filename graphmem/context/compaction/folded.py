@@ -10,7 +10,7 @@ from graphmem.context.compaction.message_list import MessageList
 from graphmem.messages.markers import FoldMarker
 
 # These bound the work of a fold, however long the run.
-_LATEST = 400
+_LATEST = 800
 _FIRST_ASKED, _LAST_ASKED = 100, 200
 
 
@@ -18,10 +18,8 @@ _FIRST_ASKED, _LAST_ASKED = 100, 200
 class Folded:
     """The events that a digest is made from, by `seq`."""
 
-    notice: FoldMarker
+    marker: FoldMarker
     latest: tuple[int, ...]
-    since: int
-    """The digests that stay ahead of this one give an account up to here."""
     asked: tuple[int, ...]
     in_view: tuple[int, ...]
     """Those that stay in the list, and so need not be repeated."""
@@ -35,24 +33,21 @@ def folded_by(fold: Fold, listed: MessageList) -> Folded:
         return [seq for at in positions for seq in sized[at].seqs]
 
     opening, recent = events(fold.opening.positions), events(fold.recent.positions)
-    given = notice.through if (notice := listed.marker(fold.end)) else 0
+    given = marker.through if (marker := listed.marker(fold.end)) else 0
     gone = range(fold.cut - 1, len(fold.opening.positions) - 1, -1)
     own = islice((seq for at in gone for seq in reversed(sized[at].seqs)), _LATEST)
     last_given = bisect_right(live.seqs, given)
     latest = sorted({*live.seqs[max(0, last_given - _LATEST) : last_given], *own} - {*opening})[-_LATEST:]
-    first, last = (bisect_left(listed.asking, at) for at in (fold.start, fold.cut))
+    first, last = (bisect_left(listed.asking, at) for at in (len(fold.opening.positions), fold.cut))
     asked = set(events(_ends(listed.asking[first:last])))
-    is_added = fold.digests > fold.digest
-    if not is_added:
-        asked.update(_ends(live.asked[: bisect_right(live.asked, given)]))
-    since = min(events(range(fold.start, fold.cut)), default=1) - 1 if is_added else 0
+    asked.update(_ends(live.asked[: bisect_right(live.asked, given)]))
     through = max(filter(live.is_in_order, latest), default=max([*latest, *opening], default=0))
     kept = next(iter(events(fold.signed.positions)), None)
     if fold.recent.tokens < sum(sized[at].tokens for at in fold.recent.positions):
         # Previews hide most of them, so the digest may draw on these too.
         latest, recent = [*latest, *recent], []
     asking = tuple(sorted(asked - {*opening, *events(fold.settings.positions)}))
-    return Folded(FoldMarker(through, kept), tuple(latest), since, asking, (*opening, *recent))
+    return Folded(FoldMarker(through, kept), tuple(latest), asking, (*opening, *recent))
 
 
 def _ends(many: Sequence[int]) -> list[int]:

@@ -1,8 +1,7 @@
 """When to fold, and what to keep.
 
 Text that is written anew costs about twelve times what it costs from the provider's cache. So a fold frees
-many tokens at once, and mostly adds a short digest after the earlier ones, which stay as they are. Only when
-those have piled up does one new digest replace them.
+many tokens at once, and between folds the list only grows at its end.
 
 A fold depends only on the sizes of the messages before it. So another process, given the same list, folds
 at the same places, and the cache outlives a restart.
@@ -10,23 +9,21 @@ at the same places, and the cache outlives a restart.
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import islice, pairwise, takewhile
+from dataclasses import dataclass
+from itertools import islice, pairwise
 from statistics import median_low
 
 from graphmem.context.compaction.sizes import Sized
 
 # Shares of the tokens that the budget leaves after the opening.
-_DIGEST, _ADDED, _ALL_DIGESTS = 0.4, 0.12, 0.8
+_DIGEST = 0.36
 _RECENT, _SIGNED = 0.08, 0.02
-_LEAST_FREED = 0.1
 _ASKED, _INSTRUCTIONS = 0.25, 0.2
 _LEAST_DIGEST = 0.12
 _PREVIEW = 0.30
 _MOST_FOR_THE_TASK = 0.5
 _OPENING_MESSAGES = 3
 _MOST_SETTINGS = 1_000
-_SMALLEST_ADDED = 500
 _STEPS_SEEN, _STEPS_AHEAD = 11, 4
 
 
@@ -40,56 +37,35 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class Fold:
-    """The first `end` messages become the opening, the digests and the recent steps."""
+    """The first `end` messages become the opening, a digest and the recent steps."""
 
     end: int
     opening: Segment
     digest: int
-    """The tokens of the new digest, or 0 if nothing is folded away."""
+    """The tokens of the digest, or 0 if nothing is folded away."""
     signed: Segment
     """An earlier step that the provider needs."""
     recent: Segment
     cut: int
     """Where the recent steps begin."""
-    given: Segment = Segment((), 0)
-    """The digests that came with the list, and stay."""
-    settings: Segment = Segment((), 0)
+    settings: Segment
     """The folded messages whose settings stay in force. They follow the opening."""
-    before: "Fold | None" = None
-    """The fold whose digests stay."""
-
-    @property
-    def digests(self) -> int:
-        return self.digest + (self.before.digests if self.before else self.given.tokens)
-
-    @property
-    def layers(self) -> list["Fold"]:
-        """The folds whose digests are shown, oldest first."""
-        return [*(self.before.layers if self.before else ()), *([self] if self.digest else ())]
 
     @property
     def tokens(self) -> int:
         kept = (self.opening, self.settings, self.signed, self.recent)
-        return self.digests + sum(each.tokens for each in kept)
-
-    @property
-    def start(self) -> int:
-        """The first position that no earlier digest stands for."""
-        if self.before:
-            return self.before.cut
-        return self.given.positions[-1] + 1 if self.given.positions else len(self.opening.positions)
+        return self.digest + sum(each.tokens for each in kept)
 
 
 def fold(
     sized: Sequence[Sized],
     end: int,
     budget: int,
-    last: Fold | None,
     asked: Sequence[int],
     settings: Sequence[int],
     least_digest: int,
 ) -> Fold:
-    """The fold after `last`. It is over the budget only if none can be within it.
+    """The fold of the first `end` messages. It is over the budget only if none can be within it.
 
     `asked` has, for each position, how many tokens the user has written before it. `settings` are the
     positions of the messages that hold one.
@@ -99,30 +75,13 @@ def fold(
     opening = _segment(sized, head, system + int(_MOST_FOR_THE_TASK * (budget - system)))
     free = budget - opening.tokens
     words = min(asked[end] - asked[len(head)], int(_ASKED * free))
-    afresh = _afresh(opening, sized, settings, end, free, words, least_digest)
-    if afresh.tokens > budget:
-        return _afresh(_segment(sized, head, 0), sized, settings, end, 0, 0, least_digest)
-    if last is None:
-        after = range(len(head) + len(afresh.settings.positions), end)
-        # A setting from after these digests cannot go ahead of them, so then one new digest replaces them.
-        in_place = afresh.settings.positions == tuple(range(len(head), after.start))
-        given = [*takewhile(lambda at: sized[at].role == "digest", after)] if in_place else []
-        added = replace(afresh, given=_segment(sized, given, budget))
-    else:
-        added = replace(afresh, given=last.given, before=last)
-    if added.digests == added.digest or added.start >= added.cut:
-        return afresh
-    if last and (last.opening, last.settings) != (opening, afresh.settings):
-        return afresh
-    # An earlier digest may have been squeezed by a large step, and this one makes up for it.
-    wanted = max(int(_ADDED * free), afresh.digest - (added.digests - added.digest))
-    added = replace(added, digest=wanted + asked[added.cut] - asked[added.start])
-    most = min(_ALL_DIGESTS * free, free - _next_steps(sized, end))
-    fits = added.digests <= most and added.tokens <= budget - _LEAST_FREED * free
-    return added if fits and added.digest >= max(_SMALLEST_ADDED, least_digest) else afresh
+    wanted = _fold(opening, sized, settings, end, free, words, least_digest)
+    if wanted.tokens <= budget:
+        return wanted
+    return _fold(_segment(sized, head, 0), sized, settings, end, 0, 0, least_digest)
 
 
-def _afresh(
+def _fold(
     opening: Segment,
     sized: Sequence[Sized],
     settings: Sequence[int],
@@ -144,7 +103,7 @@ def _afresh(
         recent = _segment(sized, recent.positions, min(int(_PREVIEW * free), recent.tokens))
     wanted = min(int(_DIGEST * free), free - _next_steps(sized, end))
     digest = max(least_digest, min(max(wanted, least), free - recent.tokens))
-    return Fold(end, opening, digest if folds_any else 0, signed, recent, cut, settings=lasting)
+    return Fold(end, opening, digest if folds_any else 0, signed, recent, cut, lasting)
 
 
 def _lasting(sized: Sequence[Sized], positions: Sequence[int], free: int) -> Segment:

@@ -1,11 +1,10 @@
 """The identifiers in play that are no longer in view, each under an event that has it in context."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
-from graphmem.context.compaction.excerpts import weight
-from graphmem.context.compaction.history import FoldedEvents
+from graphmem.context.compaction.sources import Source
 from graphmem.model.events import Event
-from graphmem.model.text import one_line
 from graphmem.rendering.budget import TokenBudget
 from graphmem.rules.identifiers import identifiers
 
@@ -16,15 +15,15 @@ _OVERHEAD_CHARS = 20
 _MOST_MISSES = 20
 
 
-def identifiers_in_play(history: FoldedEvents, budget: TokenBudget, shown: str) -> list[str]:
+def identifiers_in_play(texts: Sequence[Source], budget: TokenBudget, shown: str) -> list[str]:
     worth: dict[str, float] = defaultdict(float)
     sources: dict[str, Event] = {}
-    for each in history.latest:
-        if weight(each, _HALF_AGE):
+    for each in texts:
+        if each.weight(_HALF_AGE):
             names = identifiers(each.text, limit=_PER_EVENT)
             for name in names:
                 # One of a long listing is less likely to be picked than one of a few.
-                worth[name] += weight(each, _HALF_AGE) * min(1, _FEW / len(names)) ** 0.5
+                worth[name] += each.weight(_HALF_AGE) * min(1, _FEW / len(names)) ** 0.5
                 sources[name] = each.event
     by_event: dict[int, list[str]] = defaultdict(list)
     labels: dict[int, str] = {}
@@ -33,7 +32,7 @@ def identifiers_in_play(history: FoldedEvents, budget: TokenBudget, shown: str) 
         if name in shown:
             continue
         event = sources[name]
-        label = f"{event.id} {one_line(event.tool or event.role or '', 40)}:"
+        label = f"{event.id}:"
         # Counted after a word, as it will stand, and without the cost that any text has for being one.
         tokens = budget.count(f"{label} {name}") - (budget.count(label) if event.seq in labels else -1)
         if budget.spend(tokens):

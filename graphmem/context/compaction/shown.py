@@ -60,10 +60,10 @@ def without_orphans(shown: Sequence[Shown], dialect: Dialect) -> Iterator[Shown]
 
 
 def with_breakpoint(shown: Sequence[Shown], dialect: Dialect) -> list[Shown]:
-    """One cache breakpoint, on the last digest.
+    """One cache breakpoint, on the digest.
 
-    A provider that needs them caches only up to a breakpoint, and looks a little way back from each. So the
-    next fold finds the earlier digests from this one, or else the opening.
+    A provider that needs them caches only up to a breakpoint, and looks a little way back from each. So
+    after a fold it still finds the opening, which the first request left there.
     """
     digests = [at for at, each in enumerate(shown) if each.is_digest]
     own = [

@@ -103,15 +103,6 @@ def test_another_process_gives_the_same_lists_and_logs_nothing_twice(tmp_path, f
         assert log == said(steady)
 
 
-def test_most_folds_leave_the_earlier_digests_in_the_cache(embedded):
-    parts = [[SYSTEM, user("Read on.")], *(filler(n + 1)[-2:] for n in range(120))]
-    last = [*shown(embedded.session("s"), parts, 8_000)]
-    digests = [[m["content"] for m in each if str(m["content"]).startswith("[Folded")] for each in last]
-    added = [after for before, after in pairwise(digests) if len(after) > len(before) > 0]
-    assert added
-    assert all(each[:-1] in digests for each in added)
-
-
 @settings(quick, max_examples=12)
 @given(formats, seeds, st.sampled_from(list(TEXTS)), st.integers(800, 4_000))
 def test_the_budget_holds_under_a_real_tokenizer(embedded, real_count, format, seed, kind, budget):
@@ -184,9 +175,9 @@ def test_a_digest_has_constraints_state_steps_and_identifiers(memory):
     compacted = session.compact(messages, 3_000)
     digest = compacted[3]["content"]
     words, _, recalled = digest.partition("<memory>")
-    assert "e6: Do not pay with the card ending 4410." in words
+    assert "- e6 Do not pay with the card ending 4410." in words
     assert "price (attribute, STALE" in recalled
-    assert re.search(r"e\d+ look \d+ → e\d+ page", recalled)
+    assert re.search(r"- e\d+ `look page=\d+` → page", recalled)
     assert "RM-7730" in recalled
     assert "RM-2291" not in recalled
     assert [match.id for match in memory.grep("RM-2291")] == ["e4"]

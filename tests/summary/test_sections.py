@@ -1,0 +1,65 @@
+def bash(session, command, output="", **rest):
+    return session.tool("Bash", {"command": command}, output, **rest)
+
+
+def edit(session, old, new):
+    return session.tool("Edit", {"file_path": "/app/pay.py", "old_string": old, "new_string": new}, "Updated")
+
+
+def test_only_the_latest_run_of_a_check_counts_and_an_edit_makes_it_stale(memory):
+    session = memory.session("s")
+    session.message("user", "Fix the rounding.")
+    red = bash(session, "pytest 2>&1 | tail", "E   AssertionError: 3 != 4\n1 failed")
+    edit(session, "floor", "round")
+    green = bash(session, "pytest", "12 passed in 0.2s")
+    summary = memory.summary("s")
+    assert [(each.id, each.status) for each in summary.checks] == [(green.id, "passed")]
+    assert [(each.id, each.status) for each in summary.failures] == [(red.id, "resolved")]
+    assert "AssertionError: 3 != 4" in summary.failures[0].text
+    edit(session, "round", "ceil")
+    [check] = memory.summary("s").checks
+    assert check.status == "stale"
+    assert "pay.py" in check.text
+
+
+def test_a_check_whose_exit_code_is_hidden_passes_only_if_it_says_so(embedded):
+    bash(embedded.session("s"), "make lint | head -1", "Running the linter")
+    assert [each.status for each in embedded.summary("s").checks] == ["ran"]
+
+
+def test_a_search_that_finds_nothing_and_a_file_about_errors_are_no_failures(embedded):
+    session = embedded.session("s")
+    bash(session, "grep -n absent a.py", error=True)
+    bash(session, "cat errors.log", "KeyError: 'a'")
+    refused = session.tool("get_order", {"id": "A1"}, "Error: no such order")
+    assert [each.id for each in embedded.summary("s").failures] == [refused.id]
+
+
+def test_findings_are_the_agents_words_less_its_narration_and_its_repeats(embedded):
+    session = embedded.session("s")
+    for _ in range(2):
+        said = session.message(
+            "assistant", "Great! The cache key lacks the locale. Let me check the callers."
+        )
+        bash(session, "ls")
+    assert [(each.id, each.text) for each in embedded.summary("s").findings] == [
+        (said.id, "The cache key lacks the locale.")
+    ]
+
+
+def test_the_ticket_that_a_request_names_is_among_the_findings(embedded):
+    session = embedded.session("s")
+    session.message("user", "Fix issue #412")
+    filler = "It has been seen by many people on all of the usual systems. " * 3
+    bash(session, "gh issue view 412", f"Exports lose their last row. {filler}")
+    bash(session, "cat NOTES", f"Imports are slow. {filler}")
+    [finding] = embedded.summary("s").findings
+    assert "Exports lose their last row." in finding.text
+
+
+def test_a_slash_command_is_one_line_and_the_hosts_notes_are_none(embedded):
+    notes = "<system-reminder>Be brief.</system-reminder>\n"
+    command = "<command-name>/review</command-name><command-args>12</command-args>\n" + "Review it. " * 200
+    messages = [{"role": "user", "content": text} for text in (f"{notes}Use tabs.", command, notes)]
+    embedded.session("s").compact(messages)
+    assert [each.text for each in embedded.summary("s").requests] == ["Use tabs.", "/review 12"]
