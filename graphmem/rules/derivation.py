@@ -10,7 +10,7 @@ Those must stay as they are for every log that is already written.
 
 from graphmem.model.graph import EdgeType
 
-VERSION = 1
+VERSION = 2
 
 EVENT_FIELDS = ("preview", "topic", "reads", "changes")
 EVENT_EDGES: tuple[EdgeType, ...] = ("SUPERSEDES", "USES", "MENTIONS")

@@ -8,7 +8,7 @@ import pytest
 
 from graphmem import Memory
 from tests.compatibility.topics import Topics
-from tests.support.graphs import assert_same_graph
+from tests.support.graphs import assert_same_graph, graph_of
 
 FOLDER = Path(__file__).with_name("format_1")
 EVENTS = 19
@@ -69,5 +69,10 @@ def test_its_export_gives_the_same_graph_on_every_store(folder, memory):
     assert memory.import_file(FOLDER / "export.jsonl").added == EVENTS
     shutil.rmtree(folder / "spool")
     with Memory.open(folder) as original:
+        # The first release took bytes of the photo for identifiers. Nothing else may differ.
+        old = graph_of(original)
+        old["edges"] = [edge for edge in old["edges"] if (edge.type, edge.source) != ("MENTIONS", "e18")]
+        assert graph_of(memory) == old
+        original.rebuild()
         assert_same_graph(original, memory)
     assert_whole(memory)
