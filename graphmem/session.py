@@ -181,7 +181,14 @@ class Session:
         budget: int = 2_000,
         count_tokens: Callable[[str], int] | None = None,
     ) -> Disclosure:
-        """Show one step more of a node than this request has seen so far, or the `level` and `page` given."""
+        """Show one step more of a node than this request has seen so far, or the `level` and `page` given.
+
+        `id` may also be a range of steps, a file, or a session's summary. A page takes at most `budget`
+        tokens, by `count_tokens`.
+
+            for id in ("e12", "e100-e120", "file:src/app.py", "summary:trip"):
+                print(session.disclose(id).text)
+        """
         view = self._log.view(only_to_read=True)
         return disclose(
             view,

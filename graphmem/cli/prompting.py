@@ -52,6 +52,8 @@ def disclose(
 ) -> None:
     """Print more of a node, a level at a time.
 
+    ID may also be a range of steps (e100-e120), a file (file:PATH), or summary:SESSION.
+
     Nothing is remembered between runs, so ask for the next step with --level or --page.
     """
     disclosure = _session(session).disclose(id, level=level, page=page, budget=budget)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from graphmem.context.levels import Outline, outline
+from graphmem.context.levels import Outline
 from graphmem.context.pages import Chunk, Position
 from graphmem.context.progress import Disclosures, Layout, Progress
+from graphmem.context.subjects import outline_of
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
-from graphmem.model.states import StateNode
 from graphmem.model.text import Payload
 from graphmem.rendering import lines
 from graphmem.rendering.budget import Counter, TokenBudget, check_positive
@@ -17,10 +17,12 @@ from graphmem.rendering.paging import Fit, fit
 
 __all__ = ["Disclosure", "Disclosures", "disclose"]
 
+_DIFF_CHARS_PER_TOKEN = 12
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Disclosure:
-    """One page of one level of a node."""
+    """One page of one level of a node, a range of steps, a file or a summary."""
 
     id: str
     text: str
@@ -59,15 +61,13 @@ def disclose(
         if value is not None:
             check_positive(what, value)
     isolation = IsolationScope.of(view, session, isolated=isolated)
-    node = isolation.get(id)
-    read = partial(disclosures.payload, view)
-    contents = outline(isolation, node, read, for_notes=TokenBudget(budget // 3, limit.count))
+    contents = outline_of(isolation, id, partial(disclosures.payload, view), limit)
     with disclosures.of(isolation) as progress:
         last = progress.get(id)
         level, page = _step(last, level, page)
         if level > len(contents.levels):
             raise InputError(f"{id!r} has no level {level}; its last is {len(contents.levels)}")
-        layout = Layout(limit, node.revised if isinstance(node, StateNode) else 0)
+        layout = Layout(limit, contents.revised)
         starts = _known_starts(last, level, page, layout)
         shown = _Pages(id, contents, level, limit).turn_to(page, starts)
         span = (shown.event, shown.start or 0, shown.end or 0) if shown.event else None
@@ -126,7 +126,13 @@ class _Pages:
         )
 
     def _fit(self, part: Chunk, page: int, start: int) -> Fit:
-        found = fit(part.body, start, partial(self._render, part, page, start), self._budget)
+        render, end = partial(self._render, part, page, start), len(part.body)
+        # As a diff, a whole edit may fit where a part of it does not.
+        if part.call and end - start <= _DIFF_CHARS_PER_TOKEN * self._budget.tokens:
+            whole = render(end)
+            if (tokens := self._budget.count(whole)) <= self._budget.tokens:
+                return Fit(end, whole, tokens)
+        found = fit(part.call.text if part.call else part.body, start, render, self._budget)
         self._budget.require(found.tokens, f"a page of {self._id!r}")
         return found
 

@@ -13,6 +13,7 @@ from graphmem.model.states import Quote, StateFilter, StateNode, references_of
 from graphmem.model.text import Payload, one_line, to_json
 from graphmem.rendering import lines
 from graphmem.rendering.budget import TokenBudget
+from graphmem.rendering.calls import ReadableCall
 
 Read = Callable[[Event], Payload]
 
@@ -48,6 +49,8 @@ class Outline:
     head: str
     """Starts every page, so it says whatever a reader must not miss."""
     levels: Sequence[Level]
+    revised: int = 0
+    """Changes when the text of a level may have, so that its pages are laid out again."""
 
 
 def outline(isolation: IsolationScope, node: Node, read: Read, for_notes: TokenBudget) -> Outline:
@@ -94,6 +97,7 @@ def _state(view: View, state: StateNode, read: Read) -> Outline:
             Level("cited spans", partial(_spans, view, state.cites), bool(evidence)),
             Level("raw evidence", raw, bool(evidence)),
         ],
+        state.revised,
     )
 
 
@@ -143,7 +147,8 @@ def _span(quote: Quote, event: Event, payload: Payload) -> str:
 def _payload(event: Event, read: Read, *, next: int | None = None, notes: Sequence[str] = ()) -> Chunk:
     if event.forgotten:
         return Chunk(f"{event.id} was forgotten, so its payload is gone.", next=next)
-    return Chunk(read(event), event, next, notes)
+    payload = read(event)
+    return Chunk(payload, event, next, notes, ReadableCall.of(event, payload))
 
 
 def _event(view: View, event: Event, read: Read, for_notes: TokenBudget) -> Outline:
@@ -175,7 +180,8 @@ def _event(view: View, event: Event, read: Read, for_notes: TokenBudget) -> Outl
 
 def _facts(event: Event) -> list[str]:
     request = f", {event.request}" if event.request else ""
-    facts = [f"session {lines.name(event.session)}{request}, {event.time:%Y-%m-%d %H:%M} UTC"]
+    when = f", {lines.moment(event.at)} UTC" if event.at else ""
+    facts = [f"session {lines.name(event.session)}{request}{when}"]
     if event.starts:
         facts.append(f"started session {lines.name(event.starts)}")
     if event.fields:

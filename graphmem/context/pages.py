@@ -7,6 +7,7 @@ from typing import NamedTuple
 from graphmem.model.events import Event
 from graphmem.model.text import Payload, as_text
 from graphmem.rendering import lines
+from graphmem.rendering.calls import ReadableCall
 
 
 class Position(NamedTuple):
@@ -25,15 +26,16 @@ class Chunk:
     """The part that follows."""
     notes: Sequence[str] = ()
     """Lines for the top of the first page."""
+    call: ReadableCall | None = None
+    """How to show the body, if it is a call that holds code."""
 
     def show(self, start: int, end: int) -> str:
         piece = self.body[start:end]
         if self.event is not None:
             whole = len(piece) == len(self.body) and not self.event.binary
             where = "in full" if whole else f"{lines.span(self.event, start, end)} of {len(self.body)}"
-            return (
-                f"{self.event.id} {where}:\n{lines.quoted(piece)}" if piece else f"{self.event.id} is empty."
-            )
+            shown = (self.call and self.call.show(start, end)) or lines.quoted(piece)
+            return f"{self.event.id} {where}:\n{shown}" if piece else f"{self.event.id} is empty."
         cut_in_line = start and self.body[start - 1] != "\n"
         return (lines.MARGIN if cut_in_line else "") + as_text(piece).removesuffix("\n")
 

@@ -7,6 +7,8 @@ line, and cannot pose as a heading or an entry.
 import json
 import re
 from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
 
 from graphmem.model import limits
 from graphmem.model.events import Event, Request
@@ -39,6 +41,10 @@ def names(ids: Sequence[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"
 
 
 def quoted(payload: Payload) -> str:
@@ -82,7 +88,8 @@ def event_title(event: Event) -> str:
     elif event.kind == "tool_result":
         title = f"{'error' if event.error else 'result'} of {event.tool or 'a tool'}"
     elif event.kind == "message":
-        title = f"{event.role} message" + (f" by {event.name}" if event.name else "")
+        role = "host" if event.injected and event.role == "user" else event.role
+        title = f"{role} message" + (f" by {event.name}" if event.name else "")
     else:
         title = event.kind.replace("_", " ")
     return one_line(title, 80)
@@ -93,6 +100,8 @@ def event_line(event: Event) -> str:
         return f"{event.id} was forgotten"
     if event.kind == "tool_call" and (what := subject(event)):
         return f"{event.id} {one_line(f'{event.tool} {what}', LINE_CHARS)}"
+    if event.kind == "tool_call" and "\\" in event.preview:
+        return f"{event.id} {one_line(f'{event.tool} {inline(event.arguments)}', LINE_CHARS)}"
     if event.kind in ("tool_call", "tool_result"):
         return f"{event.id} {one_line(describe(event), LINE_CHARS)}"
     return f"{event.id} {speaker(event)}: {one_line(event.preview, LINE_CHARS)}"
@@ -108,6 +117,13 @@ def subject(call: Event) -> str:
     rule = rule_for(call.tool or "", call.arguments)
     if script := script_in(call, rule):
         return script
+    path, rest = file_of(call)
+    return f"{path} {inline(rest)}" if path and rest else path
+
+
+def file_of(call: Event) -> tuple[str, dict[str, Any]]:
+    """The file that a coding tool was given, if any, and its other arguments."""
+    rule = rule_for(call.tool or "", call.arguments)
     files = (
         resource
         for resource in (*rule.reads, *rule.changes)
@@ -116,10 +132,22 @@ def subject(call: Event) -> str:
     argument = next((name for resource in files for name in resource.arguments), None)
     rest = dict(call.arguments) if isinstance(call.arguments, dict) else {}
     if not isinstance(path := rest.pop(argument, None), str):
-        return ""
+        return "", rest
     if folder := folder_of(call.arguments, call.fields):
         path = path.removeprefix(f"{folder}/")
-    return f"{path} {to_json(rest)}" if rest else path
+    return path, rest
+
+
+def inline(arguments: Any) -> str:
+    """Arguments for one line: as JSON, unless that would fill code with escapes."""
+    if isinstance(arguments, str):
+        return arguments
+    text = to_json(arguments)
+    if "\\" not in text or not isinstance(arguments, dict | list):
+        return text
+    if isinstance(arguments, list):
+        return f"[{', '.join(map(inline, arguments))}]"
+    return ", ".join(f"{name}: {inline(value)}" for name, value in arguments.items())
 
 
 def is_aside(event: Event) -> bool:

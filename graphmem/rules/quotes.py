@@ -8,6 +8,7 @@ from graphmem.model import limits
 from graphmem.model.errors import InputError
 from graphmem.model.states import Quote
 from graphmem.model.text import Payload, encode, one_line
+from graphmem.rules.printed_quotes import locate_printed
 
 
 def spellings(text: str) -> Iterator[str]:
@@ -64,6 +65,8 @@ def resolve(quote: Quote, payload: Payload) -> Quote:
         start, end = 0, len(quote.text)
     else:
         span = locate(quote.text, payload, quote.start or 0)
+        if span is None and quote.start is None and quote.end is None:
+            span = locate_printed(quote.text, payload)
         if span is None or quote.start not in (None, span[0]) or quote.end not in (None, span[1]):
             where = "" if quote.start is None and quote.end is None else " at the span given"
             raise InputError(

@@ -32,6 +32,7 @@ _IN_TEXT, _IN_BYTES = re.compile(_RECALLED), re.compile(_RECALLED.encode())
 _TOOL = re.compile(
     r"(?P<host>.*[_./:-])?memory_(?P<verb>update|record|disclose|search|grep|trace|python|cypher)"
 )
+_SEARCH_ARGUMENTS = {"query", "role", "tool", "session", "since", "until", "offset"}
 
 
 def as_data(text: str) -> str:
@@ -69,7 +70,7 @@ def is_lookup(tool: str | None, arguments: Any) -> bool:
         return not given or not given.isdisjoint(("add", "update", "remove", "summary"))
     if name["verb"] == "record":
         return given <= {"text", "source"}
-    return name["verb"] != "search" or given <= {"query", "offset"}
+    return name["verb"] != "search" or given <= _SEARCH_ARGUMENTS
 
 
 def is_answer(tool: str | None, payload: Payload) -> bool:

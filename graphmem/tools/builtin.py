@@ -4,23 +4,28 @@
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from graphmem.evidence import trace
 from graphmem.grep.matching import Matches, grep
 from graphmem.log.selection import Selection
-from graphmem.model.errors import InputError
-from graphmem.model.ids import event_id
+from graphmem.log.view import View
+from graphmem.model.errors import InputError, NotFoundError
+from graphmem.model.ids import ENTITY_PREFIX, event_id
 from graphmem.model.text import one_line, to_json
 from graphmem.rendering import lines
 from graphmem.rules.recall import as_data, is_all_recalled
 from graphmem.sandbox.running import run_python
 from graphmem.search.query import Query
+from graphmem.search.ranking import Hits
 from graphmem.search.scope import scope_of
 from graphmem.stores.user_cypher import run_query
 from graphmem.tools import lookups
 from graphmem.tools.declaring import ToolContext, memory_tool
+from graphmem.tools.filters import Narrowing, narrowing
 from graphmem.tools.repair import unfenced
-from graphmem.tools.replies import Reply
+from graphmem.tools.replies import Reply, Row
 from graphmem.tools.updating import DeltaRepair, NewState, StateEdit, as_delta
 
 _MOST_OFFSET = 50_000
@@ -57,9 +62,8 @@ def memory_update(
     update: Sequence[StateEdit] = (),
     remove: Sequence[str] = (),
 ) -> Reply:
-    """Save facts and decisions as states with ids like price-b. cites: exact quotes from tool results,
-    or event ids. derived_from, supersedes: state ids. update and remove reach only this request's
-    states; supersede older ones.
+    """Save facts and decisions as states, with ids like price-b. cites: exact quotes or event ids.
+    derived_from, supersedes: state ids. Update or remove only this request's states.
     """
     if not (add or update or remove):
         raise InputError('nothing to save; give add=[{"id": …, "type": …, "summary": …}]')
@@ -82,66 +86,85 @@ def memory_update(
 def memory_disclose(
     context: ToolContext, id: str = "", level: int = 0, page: int = 0, query: str | None = None
 ) -> Reply:
-    """Show more of an id on each call, down to raw output. With no id: the index, ranked by query."""
+    """Show more of an id, e1-e9, file:path or summary:session. No id: the index, by query."""
     budget, count = context.pager.budget.tokens, context.pager.budget.count
     if not id:
         index = context.session.context(budget, query=query, count_tokens=count)
         return Reply(as_data(index.text), ids=index.ids)
-    shown = context.session.disclose(
-        context.id(id), level=level or None, page=page or None, budget=budget, count_tokens=count
+    disclose = partial(
+        context.session.disclose, level=level or None, page=page or None, budget=budget, count_tokens=count
     )
+    meant, shown = context.id(id), None
+    if meant.startswith(ENTITY_PREFIX) and ENTITY_PREFIX not in id:
+        # A bare path names an entity too, but the file says more.
+        with suppress(NotFoundError):
+            shown = disclose(f"file:{meant.removeprefix(ENTITY_PREFIX)}")
+    shown = shown or disclose(meant)
     following = dict(zip(("level", "page"), shown.next, strict=True)) if shown.next else None
     return Reply(as_data(shown.text), ids=(shown.id,), next=following)
 
 
 @memory_tool()
-def memory_search(context: ToolContext, query: str, offset: int = 0) -> Reply:
-    """Find states and events by topic."""
-    view = context.isolation.view
-    scope = scope_of(view, Selection.of({}))
-    hits = context.searcher.search(view, Query(query), _bounded(offset) + _HITS + 1, scope)
-    ending = "End." if hits else f"Nothing found. {_ELSEWHERE}"
+def memory_search(
+    context: ToolContext,
+    query: str,
+    role: str = "",
+    tool: str = "",
+    session: str = "",
+    since: str = "",
+    until: str = "",
+    offset: int = 0,
+) -> Reply:
+    """Find states and events by topic. since: 3d or a date."""
+    view, heads = context.isolation.view, lookups.Heads(context.isolation)
+    narrowed = narrowing(context.isolation, role, tool, session, since, until)
+
+    def search(selection: Selection, limit: int) -> Hits:
+        return context.searcher.search(view, Query(query), limit, scope_of(view, selection))
+
+    hits = search(narrowed.selection, _bounded(offset) + _HITS + 1)
+    ending = narrowed.ending(view, hits) if hits else f"Nothing found. {_ELSEWHERE}"
+    if not hits and narrowed.understood and (others := search(Selection.of({}), 1)):
+        ending = _filtered_out(narrowed, next(lookups.hit_rows(heads, others)))
     # A small model searches for the question itself, and takes finding it for progress.
     if len(hits) == 1 and any(
         hits[0].id == event_id(request.seq) for request in view.requests(1, session=context.session.id)
     ):
         ending = f"That is only the present request. {_ELSEWHERE}"
-    return context.pager.rows([*lookups.hit_rows(view, hits)], offset, ending, most=_HITS)
+    return context.pager.rows([*lookups.hit_rows(heads, hits)], offset, ending, most=_HITS)
 
 
 @memory_tool()
-def memory_grep(context: ToolContext, pattern: str, offset: int = 0) -> Reply:
-    """Find a regex in all past messages, calls and results."""
+def memory_grep(
+    context: ToolContext,
+    pattern: str,
+    role: str = "",
+    tool: str = "",
+    session: str = "",
+    since: str = "",
+    until: str = "",
+    offset: int = 0,
+) -> Reply:
+    """Find a regex in past steps."""
     view, most = context.isolation.view, context.pager.budget.tokens // 4
-
-    def scan(*, literal: bool) -> Matches:
-        return grep(
-            view,
-            pattern,
-            Selection.of({}),
-            literal=literal,
-            ignore_case=pattern.islower(),
-            limit=_bounded(offset) + most + 1,
-            timeout=_SECONDS,
-        )
-
-    # Models often mean `total($5)` as it stands, so text that fails as a regex is tried as text.
-    try:
-        matches = scan(literal=False)
-    except InputError:
-        if not (matches := scan(literal=True)):
-            raise
-    if not matches and not matches.partial and not _REGEX_SYNTAX.isdisjoint(pattern):
-        matches = scan(literal=True)
-    ending = "End." if matches else "No match. Try a shorter pattern, or search."
+    heads = lookups.Heads(context.isolation)
+    narrowed = narrowing(context.isolation, role, tool, session, since, until)
+    matches = _matches(view, pattern, narrowed.selection, _bounded(offset) + most + 1)
+    ending = narrowed.ending(view, matches) if matches else "No match. Try a shorter pattern, or search."
+    if (
+        not (matches or matches.partial)
+        and narrowed.understood
+        and (others := _matches(view, pattern, Selection.of({}), 1))
+    ):
+        ending = _filtered_out(narrowed, next(lookups.match_rows(heads, others, 0)))
     if matches.partial and matches.partial.reason == "timeout":
         ending = f"Out of time. Go on in Python, with grep(pattern, first={matches.partial.first})."
-    return context.pager.rows([*lookups.match_rows(view, matches, offset)], offset, ending, most=most)
+    return context.pager.rows([*lookups.match_rows(heads, matches, offset)], offset, ending, most=most)
 
 
 @memory_tool()
 def memory_trace(context: ToolContext, id: str, impact: bool = False, offset: int = 0) -> Reply:
-    """Show what an id rests on, or with impact, what rests on it."""
+    """Show what an id rests on. impact: what rests on it."""
     view, walk = context.isolation.view, trace.impact if impact else trace.trace
     graph = walk(view, context.id(id), depth=None, limit=_TRACED_NODES)
     alone = "Nothing rests on it." if impact else "It rests on nothing recorded."
@@ -151,8 +174,8 @@ def memory_trace(context: ToolContext, id: str, impact: bool = False, offset: in
 
 @memory_tool()
 def memory_python(context: ToolContext, code: str, offset: int = 0) -> Reply:
-    """Run sandboxed Python over the log. Defined: events(kind=, tool=) (records with id, kind, tool,
-    arguments, fields), read(id), states(), grep(regex), search(query).
+    """Run sandboxed Python with events(kind=, tool=) (each has id, tool, arguments, fields), read(id),
+    states(), grep(regex), search(query).
     """
     ran = run_python(context.isolation.view, context.searcher, unfenced(code), max_output=_OUTPUT_CHARS)
     return context.pager.text(ran.text or "No output. Print what you need.", offset)
@@ -175,6 +198,26 @@ def check_shared(context: ToolContext) -> None:
         raise InputError(
             f"session {context.session.id!r} is isolated, but Cypher sees every session; leave cypher off"
         )
+
+
+def _matches(view: View, pattern: str, selection: Selection, limit: int) -> Matches:
+    """Models often mean `total($5)` as it stands, so text that fails as a regex is tried as text."""
+    scan = partial(
+        grep, view, pattern, selection, ignore_case=pattern.islower(), limit=limit, timeout=_SECONDS
+    )
+    try:
+        matches = scan(literal=False)
+    except InputError:
+        if not (matches := scan(literal=True)):
+            raise
+    if not matches and not matches.partial and not _REGEX_SYNTAX.isdisjoint(pattern):
+        matches = scan(literal=True)
+    return matches
+
+
+def _filtered_out(narrowed: Narrowing, example: Row) -> str:
+    head = example.text.partition("\n")[0]
+    return f"Nothing with {narrowed.understood}. Drop a filter to find others, such as {head}"
 
 
 def _bounded(offset: int) -> int:

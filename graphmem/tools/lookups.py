@@ -1,47 +1,117 @@
 """The answers of grep, search and trace, as rows for a model to read."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
+from graphmem.context.session_names import SessionNames
 from graphmem.evidence.subgraph import Subgraph, verb
 from graphmem.grep.matching import Match
+from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
-from graphmem.model.text import Payload, one_line, to_json
+from graphmem.model.states import StateNode
+from graphmem.model.text import Payload, one_line
 from graphmem.rendering import lines
+from graphmem.rendering.calls import MOST_BYTES, Line, ReadableCall
 from graphmem.search.ranking import Hit
 from graphmem.tools.replies import Row
 
 _LINE_CHARS = 400
+_CODE_LINES = 4
+_NUMBERED = re.compile(r" *\d+→| +\d+\t")
 _SPAN_CHARS = 120
 _REREAD_BYTES = 2**20
 
 
-def match_rows(view: View, matches: Sequence[Match], offset: int) -> Iterator[Row]:
+class Heads:
+    """The line above a hit: what it is, when it happened if the log says, and in which session."""
+
+    def __init__(self, isolation: IsolationScope) -> None:
+        self.view, self._sessions = isolation.view, SessionNames(isolation)
+
+    def of(self, event: Event, newer: str | None = None) -> str:
+        about = lines.file_of(event)[0]
+        if event.call and event.arguments and not about:
+            about = lines.subject(event) or lines.inline(event.arguments)
+        asked = f" {one_line(about, 80)}" if about else ""
+        outdated = f", SUPERSEDED by {newer}" if newer else ""
+        return f"{event.id} {lines.event_title(event)}{asked}{outdated} {self.stamp(event)}"
+
+    def stamp(self, event: Event) -> str:
+        when = f"{lines.moment(event.at)}, " if event.at else ""
+        return f"[{when}{self._sessions.label(event.session)}]"
+
+
+def match_rows(heads: Heads, matches: Sequence[Match], offset: int) -> Iterator[Row]:
     """Each line once, under the event that it is from. Rows before `offset` are only counted."""
     yield from (Row(match.id, "") for match in matches[:offset])
-    ids = list({match.id for match in matches[offset:]})
+    view, ids = heads.view, list({match.id for match in matches[offset:]})
     events = view.events_by_id(ids)
+    calls = _readable(view, events.values())
     newer = {edge.target: edge.source for edge in view.edges(ids, ["SUPERSEDES"], "in", 4 * len(ids))}
+    for id, group in groupby(matches[offset:], lambda match: match.id):
+        found = [*group]
+        rows = _code_rows(calls[id], found) if id in calls else _text_rows(found)
+        yield Row(id, f"{heads.of(events[id], newer.get(id))}\n{next(rows)}")
+        yield from (Row(id, text) for text in rows)
+
+
+def _text_rows(matches: Iterable[Match]) -> Iterator[str]:
     last: Match | None = None
-    for match in matches[offset:]:
-        text = f"  {match.line_number}: {one_line(match.line, _LINE_CHARS)}"
-        if last is None or last.id != match.id:
-            text = f"{_head(events[match.id], newer.get(match.id))}\n{text}"
-        elif last.line_number == match.line_number and match.end - last.start + last.column <= len(last.line):
-            yield Row(match.id, "")
-            continue
-        last = match
-        yield Row(match.id, text)
+    for match in matches:
+        if (
+            last
+            and last.line_number == match.line_number
+            and match.end - last.start + last.column <= len(last.line)
+        ):
+            yield ""
+        else:
+            last = match
+            # A file that was read with its own line numbers would be misread beside ours.
+            number = "" if _NUMBERED.match(match.line) else f"{match.line_number}: "
+            yield f"  {number}{one_line(match.line, _LINE_CHARS)}"
 
 
-def hit_rows(view: View, hits: Sequence[Hit]) -> Iterator[Row]:
-    nodes = view.nodes(hit.id for hit in hits)
+def _code_rows(call: ReadableCall, matches: Iterable[Match]) -> Iterator[str]:
+    shown: set[str] = set()
+    for match in matches:
+        found, index = call.lines_at(match.start)
+        text = _code(found[index], match.start)
+        yield "" if text in shown else text
+        shown.add(text)
+
+
+def _code(line: Line, near: int, width: int = _LINE_CHARS) -> str:
+    """A line of a call behind the margin. A long one is cut around an offset."""
+    column = near - max((start for start in line.starts if start <= near), default=near)
+    left = max(min(column - width // 2, len(line.text) - width), 0)
+    text = "…" * (left > 0) + line.text[left : left + width] + "…" * (len(line.text) > left + width)
+    return "  " + lines.quoted(line.sign + text).replace("\n", "\n  ")
+
+
+def hit_rows(heads: Heads, hits: Sequence[Hit]) -> Iterator[Row]:
+    nodes = heads.view.nodes(hit.id for hit in hits)
+    steps = heads.view.events_by_id(node.step for node in nodes.values() if isinstance(node, StateNode))
+    calls = _readable(heads.view, (node for node in nodes.values() if isinstance(node, Event)))
     for hit in hits:
         if isinstance(node := nodes.get(hit.id), Event):
-            yield Row(hit.id, f"{_head(node, hit.superseded_by)}\n  {one_line(hit.snippet, _LINE_CHARS)}")
-        elif node:
-            yield Row(hit.id, lines.line(node))
+            text = f"  {one_line(hit.snippet, _LINE_CHARS)}"
+            if hit.id in calls:
+                found, index = calls[hit.id].lines_at(hit.start)
+                near = [line for line in found[index : index + 2 * _CODE_LINES] if line.text.strip()]
+                shown = near[:_CODE_LINES] or found[:1]
+                text = "\n".join(_code(line, hit.start, lines.LINE_CHARS) for line in shown)
+            yield Row(hit.id, f"{heads.of(node, hit.superseded_by)}\n{text}")
+        elif isinstance(node, StateNode):
+            yield Row(hit.id, f"{lines.line(node)} {heads.stamp(steps[node.step])}")
+
+
+def _readable(view: View, events: Iterable[Event]) -> dict[str, ReadableCall]:
+    calls = (event for event in events if event.kind == "tool_call" and event.size <= MOST_BYTES)
+    found = {call.id: ReadableCall.of(call, payload) for call, payload in view.payloads(calls)}
+    return {id: call for id, call in found.items() if call}
 
 
 def trace_rows(view: View, graph: Subgraph) -> Iterator[Row]:
@@ -54,11 +124,6 @@ def trace_rows(view: View, graph: Subgraph) -> Iterator[Row]:
         edges = [_edge(edge, payloads.get(edge.target, "")) for edge in graph.edges if edge.source == node.id]
         cut = ["trace this id to go further"] * (node.id in graph.cut)
         yield Row(node.id, lines.nested(lines.line(node), *edges, *cut))
-
-
-def _head(event: Event, newer: str | None) -> str:
-    asked = f" {one_line(to_json(event.arguments), 80)}" if event.call and event.arguments else ""
-    return f"{event.id} {lines.event_title(event)}{asked}" + (f", SUPERSEDED by {newer}" if newer else "")
 
 
 def _edge(edge: Edge, target: Payload) -> str:

@@ -1,7 +1,7 @@
 """A delta as a model writes it, made into one that the log takes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal, Required, TypedDict
 
@@ -11,13 +11,17 @@ from graphmem.model.errors import InputError, Refusal
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.ids import label_of
 from graphmem.model.states import RELATIONS, STATE_TYPES, State
-from graphmem.model.text import one_line, to_json
-from graphmem.rules.quotes import locate
+from graphmem.model.text import Payload, as_text, one_line, to_json
+from graphmem.rules.printed_quotes import locate_printed
+from graphmem.rules.quotes import excerpt, locate
 from graphmem.rules.recall import without_recalled
 from graphmem.tools.repair import is_blank, listed, unpacked
 
+Locate = Callable[[str, Payload], tuple[int, int] | None]
+
 _SCANNED_EVENTS = 2_000
 _PAGE = 32
+_SOURCES = (("tool_result", None), ("message", "user"))
 _WITH_EVENT = re.compile(r"(e[1-9]\d{0,17})(?::\s*|\s+)(.+)", re.DOTALL)
 _QUOTE_MARKS = "\"'`“”"
 
@@ -101,13 +105,14 @@ class DeltaRepair:
         text = str(given).strip()
         if label_of(text) == "Event":
             return {"event": text}
-        if (both := _WITH_EVENT.fullmatch(text)) and (
-            found := self._holder(both[2], [*self._view.events_by_id([both[1]]).values()])
-        ):
-            return found
-        for events in self._recent():
-            if found := self._holder(text, events):
+        if both := _WITH_EVENT.fullmatch(text):
+            named = [*self._view.events_by_id([both[1]]).values()]
+            if found := self._holder(both[2], named, locate) or self._holder(both[2], named, locate_printed):
                 return found
+        for find, kinds in ((locate, _SOURCES), (locate_printed, (*_SOURCES, ("tool_call", None)))):
+            for events in self._recent(kinds):
+                if found := self._holder(text, events, find):
+                    return found
         if self._view.states_by_id([text]):
             raise InputError(f"{text!r} is a state; put it in derived_from, not in cites")
         raise InputError(
@@ -115,18 +120,24 @@ class DeltaRepair:
             "copy a few of its words exactly, or cite its event id"
         )
 
-    def _holder(self, text: str, events: Sequence[Event]) -> dict[str, Any] | None:
+    def _holder(self, text: str, events: Sequence[Event], find: Locate) -> dict[str, Any] | None:
         spellings = [each for each in dict.fromkeys((text, text.strip(_QUOTE_MARKS))) if each]
         for event, payload in self._view.payloads(event for event in events if event.is_content):
+            # Under a name that we do not know, the very call that cites would hold any quote.
+            if event.kind == "tool_call" and '"cites' in as_text(payload).replace("\\", ""):
+                continue
+            fresh = without_recalled(payload)
             for spelling in spellings:
-                if span := locate(spelling, without_recalled(payload)):
-                    return {"event": event.id, "text": spelling, "start": span[0]}
+                if (span := find(spelling, fresh)) and (held := excerpt(payload, *span)) == excerpt(
+                    fresh, *span
+                ):
+                    return {"event": event.id, "text": held, "start": span[0]}
         return None
 
-    def _recent(self) -> Iterator[list[Event]]:
-        """Newest first: the session's results, its user's words, and then those of the other sessions."""
+    def _recent(self, kinds: Sequence[tuple[str, str | None]]) -> Iterator[list[Event]]:
+        """Newest first: the session's events of each kind and role, and then those of the other sessions."""
         for session in (self._isolation.session, None):
-            for kind, role in (("tool_result", None), ("message", "user")):
+            for kind, role in kinds:
                 where = EventFilter(session=session, kinds=[kind], role=role)
                 pages = self._view.pages(where, newest_first=True, size=_PAGE)
                 yield from islice(pages, _SCANNED_EVENTS // _PAGE)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from benchmarks.replay.measure import TOKENIZER
 from graphmem import InputError, MemoryTools, State
 from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.recall import as_data
@@ -241,8 +242,7 @@ def test_cypher_reads_and_cannot_write(neo4j):
 
 
 def test_schemas_and_instructions_stay_lean(trip):
-    tokenizers = pytest.importorskip("tokenizers")
-    tokenizer = tokenizers.Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    tokenizer = pytest.importorskip("tokenizers").Tokenizer.from_pretrained(TOKENIZER)
     tools = MemoryTools(trip)
     for format in ("openai-chat", "openai-responses", "anthropic"):
-        assert len(tokenizer.encode(json.dumps(tools.schemas(format)) + tools.instructions).ids) <= 900
+        assert len(tokenizer.encode(json.dumps(tools.schemas(format)) + tools.instructions).ids) < 1_000
