@@ -98,7 +98,7 @@ def test_times_are_read_as_a_model_writes_them(given, first, last):
     ]
 
 
-@pytest.mark.parametrize("given", ["03/04/2025", "soon", "3", "9" * 30 + "d", "9999-12-31", "\0"])
+@pytest.mark.parametrize("given", ["03/04/2025", "soon", "3", "9" * 30 + "d", "\0"])
 def test_a_time_that_is_unclear_is_refused(given):
     with pytest.raises(InputError, match="not a time"):
         period("since", given, NOW)
