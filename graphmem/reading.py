@@ -8,6 +8,7 @@ from graphmem.evidence import trace
 from graphmem.evidence.audit import Finding, audit
 from graphmem.evidence.changes import Change, changes
 from graphmem.evidence.diff import Diff, diff
+from graphmem.evidence.files import FileHistory, file_history
 from graphmem.evidence.path import Path, path
 from graphmem.evidence.period import Period
 from graphmem.evidence.related import Related, related
@@ -137,6 +138,16 @@ class MemoryView:
     def timeline(self, entity: str, *, session: str | None = None, limit: int = 200) -> Timeline:
         """The last `limit` events and states that bear on an entity, across sessions, oldest first."""
         return timeline(self._view, entity, session=session, limit=limit)
+
+    def file(self, path: str, *, session: str | None = None, limit: int = 200) -> FileHistory:
+        """A file's reads and changes across sessions, oldest first, and its last known content.
+
+        `path` is the whole path, or any end of it that fits one file. `session` keeps to one session,
+        and `limit` to the last entries.
+
+            memory.file("src/app.py").content
+        """
+        return file_history(self._view, path, session=session, limit=limit)
 
     def related(self, id: str, *, limit: int = 10) -> list[Related]:
         """What is closest to an event, a state or an entity, and why."""

@@ -5,6 +5,7 @@ from graphmem.context.render import Context
 from graphmem.evidence.audit import Finding
 from graphmem.evidence.changes import Change
 from graphmem.evidence.diff import Diff
+from graphmem.evidence.files import FileEntry, FileHistory, FilePart
 from graphmem.evidence.path import Path
 from graphmem.evidence.period import ChangedResult, Period
 from graphmem.evidence.related import Related
@@ -42,6 +43,9 @@ __all__ = [
     "Edge",
     "Embedder",
     "Entity",
+    "FileEntry",
+    "FileHistory",
+    "FilePart",
     "Filters",
     "Finding",
     "ForgetReport",

@@ -7,16 +7,17 @@ from datetime import datetime
 from typing import Literal
 
 from graphmem.evidence.entities import find_entity
+from graphmem.evidence.file_paths import Touched, find_file
 from graphmem.log.view import View
-from graphmem.model.errors import InputError
+from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import Edge, state_text
-from graphmem.model.ids import label_of, seq_of
+from graphmem.model.ids import ENTITY_PREFIX, entity_id, label_of, seq_of
 from graphmem.model.settings import Resource, Settings
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, printable
 from graphmem.rules.quotes import excerpt, locate, spellings
-from graphmem.rules.tool_rules import resource_names, rule_for
+from graphmem.rules.tool_rules import file_key, resource_names, rule_for
 
 Relation = Literal["said", "thought", "used", "read", "changed", "returned", "concluded"]
 
@@ -59,19 +60,70 @@ class Timeline(list[TimelineEntry]):
 def timeline(view: View, name: str, *, session: str | None, limit: int) -> Timeline:
     if limit < 1:
         raise InputError(f"limit must be at least 1, not {limit}")
-    entity = find_entity(view, name)
     limit = min(limit, _MOST_MENTIONS)
+    file = _file(view, name, session)
+    names = _names_of(view, file) if file else [find_entity(view, name).name]
     most = limit + 1 if session is None else _MOST_MENTIONS
-    ids = [edge.source for edge in view.edges([entity.id], ["MENTIONS"], "in", most)]
-    seqs = sorted(seq_of(id) for id in ids if label_of(id) == "Event")
-    where = view.bound(EventFilter(seqs=seqs, session=session))
-    events = view.select(where, limit + 1, newest_first=True) if seqs else []
-    states = view.states(StateFilter(ids=[id for id in ids if label_of(id) == "State"], session=session))
-    entries = [*_of_events(view, entity.name, events), *_of_states(view, entity.name, states)]
+    by_id: dict[str, TimelineEntry] = {}
+    is_cut = False
+    for each in names:
+        ids = [edge.source for edge in view.edges([entity_id(each)], ["MENTIONS"], "in", most)]
+        seqs = sorted(seq_of(id) for id in ids if label_of(id) == "Event")
+        where = view.bound(EventFilter(seqs=seqs, session=session))
+        events = view.select(where, limit + 1, newest_first=True) if seqs else []
+        states = view.states(StateFilter(ids=[id for id in ids if label_of(id) == "State"], session=session))
+        by_id = {e.id: e for e in (*_of_events(view, each, events), *_of_states(view, each, states))} | by_id
+        is_cut |= len(ids) == most
+    if file:
+        by_id |= {entry.id: entry for entry in _of_file(view, file, by_id, limit + 1)}
+    entries = [*by_id.values()]
     entries = [entry for entry in entries if session in (None, entry.session)]
     found = Timeline(sorted(entries, key=lambda entry: (entry.seq, entry.id))[-limit:])
-    found.entity, found.truncated = entity.name, len(entries) > limit or len(ids) == most
+    found.entity, found.truncated = names[0], len(entries) > limit or is_cut
     return found
+
+
+def _file(view: View, name: str, session: str | None) -> Touched | None:
+    """The file that the name means, if it means just one."""
+    if not isinstance(name, str) or not re.search(r"[./\\]", name):
+        return None
+    try:
+        return find_file(view, name.removeprefix(ENTITY_PREFIX), session)
+    except (InputError, NotFoundError):
+        return None
+
+
+def _names_of(view: View, file: Touched) -> list[str]:
+    """Its path, and each end of it that the log mentions and that fits no other file."""
+    parts = file.path.split("/")
+    ends = ["/".join(parts[at:]) for at in range(1, len(parts))]
+    ends = [end for end in ends if not any(each.endswith(f"/{end}") for each in file.namesakes)]
+    known = view.nodes(entity_id(form) for end in ends for form in (end, f"./{end}"))
+    return [*dict.fromkeys([file.path, *file.spellings, *(id.removeprefix(ENTITY_PREFIX) for id in known)])]
+
+
+def _of_file(
+    view: View, file: Touched, known: dict[str, TimelineEntry], most: int
+) -> Iterable[TimelineEntry]:
+    """The calls that read or changed the file, whatever they called it."""
+    results = {result.call or "": result for result in file.results[-most:]}
+    keys = {file_key(file.scope, each) for each in file.spellings}
+    for call in view.events_by_id(results).values():
+        relation: Relation = "read" if keys.isdisjoint(results[call.id].changes) else "changed"
+        yield (
+            replace(known[call.id], relation=relation)
+            if call.id in known
+            else TimelineEntry(
+                id=call.id,
+                seq=call.seq,
+                session=call.session,
+                time=call.time,
+                relation=relation,
+                by=call.tool or call.kind,
+                snippet=call.preview,
+                error=results[call.id].error,
+            )
+        )
 
 
 def _of_events(view: View, name: str, events: Sequence[Event]) -> Iterable[TimelineEntry]:

@@ -34,7 +34,7 @@ _NOTATION = re.compile(
     "|".join(
         (
             r"\d+p",  # the end of a sed address
-            r"[dlcbps]?(?:r[w-][xsS-])(?:[r-][w-][xsStT-]){0,2}[r-]?w?@?",  # a file mode, less its outer dashes
+            r"[dlcbps]?(?:r[w-][xsS-])(?:[r-][w-][xsStT-]){0,2}[r-]?w?@?",  # a file mode
             rf"~?(?:\d{{1,3}}(?:\.\d+)?{_UNIT}){{1,3}}(?:/s)?|~?\d+(?:\.\d+)?(?:ms|s|px|[kKMGT]i?B)",
             r"(?:\w+\.)?(?i:u?int|float|complex|bool|utf-?|base|sha-?|(?:date)?time(?:delta)?)\d{1,3}(?:_t|Array)?",
             rf"(?i:(?:{_SLASHED})(?:/(?:{_SLASHED}))+)",

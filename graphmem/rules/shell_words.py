@@ -20,6 +20,8 @@ _TOKEN = re.compile(
 _QUOTING = re.compile(_QUOTED, re.DOTALL)
 _HERE = re.compile(r"""(?<!<)<<-?[ \t]*+(?:['"\\]([\w.-]+)|([A-Za-z_]\w*))""")
 _PREFIX = re.compile(r"\w+=.*|[!{}]|if|then|elif|else|fi|while|until|do|done|sudo|env|time|nohup", re.DOTALL)
+_BLOCKS = {"then": 1, "do": 1, "fi": -1, "done": -1}
+_EXPANDED = re.compile(r"[$`\\]")
 _MOST_CHARS = 20_000
 
 
@@ -29,14 +31,25 @@ class Command:
 
     words: list[str] = field(default_factory=list)
     redirections: list[tuple[str, str]] = field(default_factory=list)
-    piped: bool = False
-    """Its input is the output of the command before."""
+    joined: str = ""
+    """The operator between the command before and this one."""
+    is_conditional: bool = False
+    """It may not have run, or may have run many times."""
+    here_text: str | None = None
+    """Its here-document, as it is written."""
+    here_document: str | None = None
+    """The same, if the shell passes it on unchanged."""
+
+    @property
+    def piped(self) -> bool:
+        """Whether its input is the output of the command before."""
+        return self.joined in ("|", "|&")
 
 
 def commands(script: str) -> Iterator[Command]:
     """Stops before the first command that it cannot read, such as one with an open quote."""
-    text = "\n".join(_without_here_documents(script))
-    command, redirection, at = Command(), "", 0
+    text, documents = _without_here_documents(script)
+    command, redirection, at, depth = Command(), "", 0, 0
     while at < len(text):
         token = _TOKEN.match(text, at)
         if token is None or at > _MOST_CHARS:
@@ -44,14 +57,21 @@ def commands(script: str) -> Iterator[Command]:
         at = token.end()
         if token.lastgroup == "redirection":
             redirection = token[0]
+            if token.start() in documents:
+                command.here_text, command.here_document = documents[token.start()]
         elif token.lastgroup == "operator":
-            if command.words or command.redirections:
+            is_empty = not (command.words or command.redirections)
+            if not is_empty:
                 yield command
             if token[0] in "()":
-                yield Command([token[0]])
-            command, redirection = Command(piped=token[0] in ("|", "|&")), ""
+                yield Command([token[0]], joined=command.joined if is_empty else "&&")
+            joined = command.joined if is_empty and token[0] in "\n(" else token[0]
+            command, redirection = Command(joined=joined, is_conditional=depth > 0 or joined == "||"), ""
         elif token.lastgroup != "blank":
             word = _QUOTING.sub(lambda part: part[0][1:] if part[0][0] == "\\" else part[0][1:-1], token[0])
+            if not command.words and word in _BLOCKS:
+                depth += _BLOCKS[word]
+                command.is_conditional = depth > 0
             if redirection:
                 command.redirections.append((redirection, word))
             elif command.words or not _PREFIX.fullmatch(word):
@@ -61,11 +81,18 @@ def commands(script: str) -> Iterator[Command]:
         yield command
 
 
-def _without_here_documents(script: str) -> Iterator[str]:
-    end = None
-    for line in script.split("\n"):
-        if end is None:
-            yield line
-            end = (opening := _HERE.search(line)) and (opening[1] or opening[2])
-        elif line.strip() == end:
-            end = None
+def _without_here_documents(script: str) -> tuple[str, dict[int, tuple[str, str | None]]]:
+    """The rest of the script, and each document by the place of its `<<` there."""
+    kept: list[str] = []
+    documents: dict[int, tuple[str, str | None]] = {}
+    lines, at = iter(script.split("\n")), 0
+    for line in lines:
+        if opening := _HERE.search(line):
+            body = ""
+            while (each := next(lines, None)) is not None and each.strip() != (opening[1] or opening[2]):
+                body += f"{each}\n"
+            is_literal = not opening[0].startswith("<<-") and (opening[1] or not _EXPANDED.search(body))
+            documents[at + opening.start()] = body, body if is_literal else None
+        kept.append(line)
+        at += len(line) + 1
+    return "\n".join(kept), documents

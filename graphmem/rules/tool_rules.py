@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from graphmem.model.events import Event
 from graphmem.model.settings import Resource, Settings, ToolRule
 from graphmem.model.text import fingerprint, to_json
-from graphmem.rules import shell
+from graphmem.rules import outcomes, shell
 from graphmem.rules.coding_rules import CODING_RULES
 from graphmem.rules.patterns import find_all
 
@@ -29,6 +29,13 @@ class ToolEffects(NamedTuple):
     """False for an error: a later result outdates it, but it outdates nothing."""
     reads: tuple[str, ...]
     changes: tuple[str, ...]
+
+
+class _Bearing(NamedTuple):
+    question: Any
+    answers: bool
+    reads: list[_Named]
+    changes: list[_Named]
 
 
 def rule_for(tool: str, arguments: Any, settings: Settings | None = None) -> ToolRule:
@@ -53,10 +60,50 @@ def _by_name(arguments: Any) -> dict[str, Any]:
     return arguments if isinstance(arguments, dict) else {}
 
 
+def file_key(scope: str, path: str) -> str:
+    return fingerprint(scope, "file", path)
+
+
+def file_name_keys(scope: str, path: str) -> tuple[str, str]:
+    """The keys for reads and for changes of any file with this one's name, by which a short path is found.
+
+    They differ, so that a change of one `main.py` makes no read of another stale.
+    """
+    name = posixpath.basename(path)
+    return fingerprint(scope, "read of a file named", name), fingerprint(
+        scope, "change of a file named", name
+    )
+
+
+def files_of(result: Event, call: Event, settings: Settings) -> dict[str, str]:
+    """The paths that a result's keys stand for."""
+    rule = rule_for(call.tool or "", call.arguments, settings)
+    found = _bearing(result, call, rule)
+    paths = (name for kind, name in (*found.reads, *found.changes) if kind == "file")
+    return {file_key(_scope(result, rule), path): path for path in paths}
+
+
 def effects_of(result: Event, call: Event, settings: Settings) -> ToolEffects:
     rule = rule_for(call.tool or "", call.arguments, settings)
     if rule.no_answer and find_all(rule.no_answer, result.preview):
         return ToolEffects(None, False, (), ())
+    question, answers, reads, changes = _bearing(result, call, rule)
+    scope = _scope(result, rule)
+
+    def keys(resources: list[_Named], which: int) -> tuple[str, ...]:
+        kept = list(dict.fromkeys(resources))[:_RESOURCES_PER_CALL] if answers else []
+        by_name = (file_name_keys(scope, name)[which] for kind, name in kept if kind == "file")
+        return (*(fingerprint(scope, *resource) for resource in kept), *dict.fromkeys(by_name))
+
+    topic = None if question is None else fingerprint(scope, to_json(question, checked=True))
+    return ToolEffects(topic, answers and topic is not None, keys(reads, 0), keys(changes, 1))
+
+
+def _scope(result: Event, rule: ToolRule) -> str:
+    return result.session if result.isolated or rule.scope == "session" else ""
+
+
+def _bearing(result: Event, call: Event, rule: ToolRule) -> _Bearing:
     if "cwd" in result.fields and "cwd" not in call.fields:
         # `Session.tool` gives its fields to the result.
         call = replace(call, fields=result.fields)
@@ -68,21 +115,14 @@ def effects_of(result: Event, call: Event, settings: Settings) -> ToolEffects:
         reads += [("file", path) for path in found.reads]
         changes += [("file", path) for path in found.changes]
         # A failure is the test run's if there is one. Otherwise it is the edit's, which then changed nothing.
-        answers = answers and not (result.error and question is None)
+        failed = result.error or outcomes.unwrapped(result.preview).exit_code
+        answers = answers and not (failed and question is None)
     else:
         question = None if rule.changes and not rule.reads else _question(rule, call, reads)
-    scope = result.session if result.isolated or rule.scope == "session" else ""
-
-    def names(resources: list[_Named]) -> tuple[str, ...]:
-        kept = list(dict.fromkeys(resources))[:_RESOURCES_PER_CALL] if answers else []
-        return tuple(fingerprint(scope, *resource) for resource in kept)
-
     # Codex names the process of a command that is still running, whose output is thus only a start.
-    if rule.action or question is None or (script and "process" in result.fields):
-        return ToolEffects(None, False, names(reads), names(changes))
-    return ToolEffects(
-        fingerprint(scope, to_json(question, checked=True)), answers, names(reads), names(changes)
-    )
+    if rule.action or (script and "process" in result.fields):
+        question = None
+    return _Bearing(question, answers, reads, changes)
 
 
 def _question(rule: ToolRule, call: Event, reads: Sequence[_Named]) -> list[Any]:

@@ -21,7 +21,7 @@ DERIVED = {
         "terms": "3dd11aea",
     },
 }
-DERIVED[2] = DERIVED[1] | {"MENTIONS": "b6cfa857"}
+DERIVED[2] = DERIVED[1] | {"reads": "e88317a9", "changes": "5304e3cc", "MENTIONS": "b6cfa857"}
 """By version. Add an entry for a new one, and leave those of released versions as they are."""
 
 TEXTS = [

@@ -1,0 +1,37 @@
+"""The lines of a file in a tool's output."""
+
+import re
+
+_NUMBERED = re.compile(r"(?m)^ *(\d{1,7})(?:\t|→)(.*?)\r?$")
+_CUT = re.compile(
+    r"\d+ (?:lines|chars|characters|tokens|bytes) (?:truncated|omitted|elided)|omitted \d+ of \d+ lines"
+    r"|<output_head>|<persisted-output>|<response clipped>|\.\.\. eliding lines|Warning: truncated output"
+    r"|\.\.\. \[(?:line )?truncated\]"
+)
+_WRAPPED = re.compile(r"\s*<returncode>-?\d+</returncode>\s*<output>\n(.*)</output>\s*", re.DOTALL)
+_LONGEST_LINE = 2_000
+_MOST_LINES = 1_000_000
+
+
+def is_cut(output: str) -> bool:
+    """Whether the host left some of an output out."""
+    return bool(_CUT.search(output))
+
+
+def numbered(output: str) -> dict[int, str]:
+    """The lines of a listing like that of `cat -n`, without any that the host may have cut short."""
+    found = ((int(number), line) for number, line in _NUMBERED.findall(output))
+    return {
+        n: line
+        for n, line in found
+        if 0 < n <= _MOST_LINES and len(line) < _LONGEST_LINE and not is_cut(line)
+    }
+
+
+def bare(output: str) -> str:
+    """What a command printed, to the last line break."""
+    return found[1] if (found := _WRAPPED.fullmatch(output)) else output
+
+
+def lines_of(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
