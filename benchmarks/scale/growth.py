@@ -37,6 +37,12 @@ class _Work:
     def context(self, round: int) -> object:
         return self._memory.session(self._calls[round].session).context()
 
+    def summary(self, round: int) -> object:
+        return self._memory.summary(self._calls[round].session)
+
+    def summary_of_all(self, _: int) -> object:
+        return self._memory.summary()
+
     def disclose(self, round: int) -> object:
         session = self._memory.session(self._calls[round].session)
         return session.disclose(self._states[round]), session.disclose(self._events[round])
@@ -52,6 +58,8 @@ class _Work:
 _WORK: dict[str, Callable[[_Work, int], object]] = {
     "Write": _Work.write,
     "`context`": _Work.context,
+    "`summary` of a session": _Work.summary,
+    "`summary` of all": _Work.summary_of_all,
     "`disclose` a state and an event": _Work.disclose,
     "`trace`": _Work.trace,
     "Opening": _Work.opening,

@@ -10,9 +10,11 @@ from graphmem.model.graph import Node
 from graphmem.model.ids import event_id, label_of
 from graphmem.model.states import StateFilter, StateNode, references_of
 from graphmem.rendering.lines import is_aside
+from graphmem.rules.standing import rules_in
 
 _STANDING = ("current", "stale")
 _TYPE_WEIGHTS = {"preference": 3.0, "judgement": 1.5}
+_RULE = 1.5
 _SAME_SESSION = 1.0
 _POINTED_TO = 4.0
 _RECENCY = 2.0
@@ -93,6 +95,19 @@ def gather(
     )
 
 
+def lasting_states(isolation: IsolationScope, limit: int) -> list[StateNode]:
+    """The states that a new session should know of, most wanted first."""
+    wanted = [StateFilter(statuses=["stale"]), StateFilter(statuses=_STANDING)]
+    wanted += (StateFilter(statuses=_STANDING, types=[type]) for type in _TYPE_WEIGHTS)
+    found = {
+        state.id: state
+        for where in wanted
+        for state in isolation.view.states(where, limit, newest_first=True)
+    }
+    ranked = rank(isolation.visible(found.values()), isolation.session, set(), {})
+    return [state for state in ranked if isinstance(state, StateNode)]
+
+
 def _latest_events(isolation: IsolationScope) -> list[Event]:
     if isolation.request is None:
         return []
@@ -142,6 +157,7 @@ def rank(
         scores[node.id] = (
             _RECENCY * _HALF_RECENT / (_HALF_RECENT + age)
             + (_TYPE_WEIGHTS.get(node.type, 0) if isinstance(node, StateNode) else 0)
+            + _RULE * (isinstance(node, Request) and any(rules_in(node.intent)))
             + _SAME_SESSION * (node.session == session)
             + _IDLE * (node.id in idle)
             + _POINTED_TO * (node.id in pointed_to)

@@ -1,4 +1,4 @@
-"""The context: active state, warnings and the index, within a hard budget."""
+"""The context: active state, warnings, the index and the session's summary, within a hard budget."""
 
 import collections
 from collections.abc import Callable, Mapping, Sequence
@@ -9,17 +9,21 @@ from operator import itemgetter
 from typing import Literal
 
 from graphmem.context.candidates import gather
+from graphmem.context.own_work import OWN_HEADINGS, own_work
 from graphmem.context.pages import Chunk
 from graphmem.context.progress import Disclosures, Progress
 from graphmem.context.relevance import Relevance
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
+from graphmem.model.ids import event_id, seq_of
 from graphmem.model.states import StateNode
 from graphmem.model.text import one_line
 from graphmem.rendering import lines
 from graphmem.rendering.budget import Counter, TokenBudget
 from graphmem.rendering.packing import Chosen, Line, Packer
+from graphmem.summary.model import Section
+from graphmem.summary.writing import indented
 
 _ACTIVE = "Active state"
 _STALE = "Stale: check before relying on these"
@@ -27,7 +31,7 @@ _STATES = "Past states"
 _REQUESTS = "Past requests (intent => outcome)"
 _EVENTS = "Related events"
 _STEPS = "Latest steps of this request"
-_SECTIONS = (_ACTIVE, _STALE, _STATES, _REQUESTS, _EVENTS, _STEPS)
+_SECTIONS = (_ACTIVE, _STALE, _STATES, _REQUESTS, *OWN_HEADINGS.values(), _EVENTS, _STEPS)
 
 _TOKENS_PER_LINE = 15
 _FEWEST_READ, _MOST_READ = 50, 1_000
@@ -35,6 +39,9 @@ _PAGES_KEPT = 8
 _REREAD_BYTES = 2**20
 _MESSAGE_CHARS = 1_200
 _MOST_MISSES = 16
+_SUMMARY_SHARE = 0.35
+_NEWEST_STEPS = 5
+"""These stay in the list of steps. An older one leaves it if the summary tells of it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +49,8 @@ class _Listed(Line):
     kind: Literal["state", "request", "event"]
     section: str
     seq: int
+    node: str
+    """Its `id` too, except that an event may have several lines in the summary."""
 
 
 _Layout = tuple[Sequence[tuple[str, str, str]], str]
@@ -98,11 +107,19 @@ def context(
     index = [_indexed(node, relevance.snippets.get(node.id)) for node in found.index]
     longer = _at_length(view, found.steps, min(budget // 3, _MESSAGE_CHARS))
     steps = [replace(_entry(event, _STEPS), longer=longer.get(event.id, ())) for event in found.steps]
+    listed = [*active, *index, *steps[:_NEWEST_STEPS]]
+    told, untold = _summary(isolation, listed, limit, TokenBudget.of(budget, count_tokens))
+    in_summary = {entry.node for entry in told}
+    steps[_NEWEST_STEPS:] = (entry for entry in steps[_NEWEST_STEPS:] if entry.node not in in_summary)
+    for at, node in enumerate(found.index):
+        if isinstance(node, Request) and (asked := event_id(node.seq)) in in_summary:
+            index[at] = _entry(replace(node, intent=f"see {asked}"))
     # Each section has a share first, so that none starves the others. Then the rest goes in the same order.
     packer.add(active, 0.4)
     packer.add(stale, 0.2)
     packer.lengthen(active, 0.35)
     packer.add(index, 0.2)
+    packer.add(told, _SUMMARY_SHARE)
     packer.add(active)
     packer.add(stale)
     packer.lengthen(active)
@@ -111,25 +128,44 @@ def context(
     packer.add(index)
     packer.add(steps)
     entries = sorted(
-        [*active, *stale, *index, *steps], key=lambda each: (_SECTIONS.index(each.section), each.seq, each.id)
+        [*active, *stale, *index, *told, *untold, *steps],
+        key=lambda each: (_SECTIONS.index(each.section), each.seq, each.node),
     )
     lay_out = partial(_lay_out, entries, isolation.request, found.exhaustive)
     chosen, text, tokens = packer.finish(lambda chosen: _text(lay_out(chosen)))
     return Context(
         text=text,
         tokens=tokens,
-        ids=tuple(entry.id for entry in entries if entry.id in chosen),
+        ids=tuple(dict.fromkeys(entry.node for entry in entries if entry.id in chosen)),
         abridged=tuple(entry.id for entry in active if entry.longer and chosen.get(entry.id) == entry.short),
-        left_out=tuple(entry.id for entry in entries if entry.id not in chosen),
+        left_out=tuple(_left_out(entries, chosen)),
         exhaustive=found.exhaustive,
         _layout=lay_out(chosen),
     )
 
 
+def _summary(
+    isolation: IsolationScope, listed: Sequence[_Listed], limit: int, budget: TokenBudget
+) -> tuple[list[_Listed], list[_Listed]]:
+    """The lines of the session's summary, and an entry for each event that it had no tokens for."""
+    said = {entry.node: next(iter(entry.longer), entry.short) for entry in listed}
+    summary, considered = own_work(isolation, said, limit, budget.share(_SUMMARY_SHARE, ""))
+
+    def entry(key: str, text: str, id: str, section: Section) -> _Listed:
+        return _Listed(key, text, kind="event", section=OWN_HEADINGS[section], seq=seq_of(id), node=id)
+
+    told = [
+        entry(f"{section} {at}", f"{line.id} {indented(line.text)}", line.id, section)
+        for section in OWN_HEADINGS
+        for at, line in enumerate(getattr(summary, section))
+    ]
+    return told, [entry(f"untold {id}", "", id, "findings") for id in considered]
+
+
 def _entry(node: StateNode | Request | Event, section: str | None = None, full: str | None = None) -> _Listed:
     line = lines.line(node)
     short, longer = (f"{line} [cut]", [full]) if full and full != line else (line, [])
-    listed = partial(_Listed, node.id, short, longer, seq=node.seq)
+    listed = partial(_Listed, node.id, short, longer, seq=node.seq, node=node.id)
     if isinstance(node, StateNode):
         return listed(kind="state", section=section or _STATES)
     if isinstance(node, Request):
@@ -184,14 +220,20 @@ def _last_pages(view: View, disclosed: Mapping[str, Progress]) -> dict[str, str]
 
 
 def _lay_out(entries: Sequence[_Listed], request: str | None, exhaustive: bool, chosen: Chosen) -> _Layout:
-    shown = [(entry.section, entry.id, chosen[entry.id]) for entry in entries if entry.id in chosen]
-    missing = collections.Counter(entry.kind for entry in entries if entry.id not in chosen)
+    shown = [(entry.section, entry.node, chosen[entry.id]) for entry in entries if entry.id in chosen]
+    missing = collections.Counter(_left_out(entries, chosen).values())
     if exhaustive and not missing:
         return shown, ""
     counts = [lines.counted(number, kind) for kind, number in sorted(missing.items(), reverse=True)]
     steps = f"; disclose({lines.literal(request)}) lists this request" if request else ""
     what = ", ".join(counts + ["anything older"] * (not exhaustive))
     return shown, f"Left out: {what}. Use search or grep{steps}."
+
+
+def _left_out(entries: Sequence[_Listed], chosen: Chosen) -> dict[str, str]:
+    """The kind of each node that has no line."""
+    shown = {entry.node for entry in entries if entry.id in chosen}
+    return {entry.node: entry.kind for entry in entries if entry.node not in shown}
 
 
 def _text(layout: _Layout, without: str | None = None) -> str:

@@ -129,6 +129,15 @@ class View:
         """Up to `limit` events, in one read."""
         return self.reader.events(self.bound(where), limit, newest_first=newest_first)
 
+    def dated_prompts(self, limit: int) -> list[Event]:
+        """The user's own messages that say when they were sent, latest first by that time."""
+        return [*filter(self.bound(EventFilter()).admits, self.reader.dated_prompts(limit, self.last))]
+
+    def changes_in(self, session: str, limit: int, last: int) -> list[Event]:
+        """A session's results that changed a resource up to step `last`, newest first."""
+        where = self.bound(EventFilter(session=session, last=last))
+        return [*filter(where.admits, self.reader.changes_in(session, limit, where.last))]
+
     def pages(
         self, where: EventFilter, *, newest_first: bool = False, size: int = PAGE
     ) -> Iterator[list[Event]]:

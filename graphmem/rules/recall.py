@@ -15,18 +15,20 @@ _TAG = re.compile(r"<(?=\s*+/?\s*+memory\b)", re.IGNORECASE)
 # The notice tells our envelope from another program's `<memory>`. Inside JSON its line ends are escaped.
 _ENVELOPE = rf"<memory>(?:\r?\n|\\n){re.escape(_NOTICE)}[^<]*+(?:<(?!/?memory>)[^<]*+)*+</memory>"
 _STATE_ID = r'(?:"(?:[^"\\\n]|\\.)*+"|\S++)'
-# Stored text never starts a line of `context` or `disclose`, so their own lines show where they end.
+_LEFT_OUT = r"(?:\nLeft out: .*Use search or grep.*)?"
+# Stored text never starts a line of `context`, `summary` or `disclose`, so their own lines mark their ends.
 _CONTEXT = (
     r"^# Memory: disclose\(id\) shows more of any id"
     rf"(?:(?:\n## .*)?\n- (?:(?:e|req)\d+[ :]|{_STATE_ID} \(.*\): ).*+(?:\n  .*)*+)++"
-    r"(?:\nLeft out: .*Use search or grep.*)?"
+    rf"{_LEFT_OUT}"
 )
+_SUMMARY = rf"^# Memory: a summary of .*(?:(?:\n## .*)?\n- e\d+ .*+(?:\n  .*)*+)++{_LEFT_OUT}"
 _DISCLOSURE = (
     rf"^# (?=.*: )(?:{_STATE_ID} \(|\"?entity:).*+\n(?:(?!# ).*+\n)*?"
     r"(?:End: nothing follows\.|(?:More|Next, [^:\n]*): disclose\(\".*\", level=\d+(?:, page=\d+)?\))$"
 )
-_SIGNS = (_NOTICE, "disclose(", "End: nothing follows.")
-_RECALLED = f"(?m){_ENVELOPE}|{_CONTEXT}|{_DISCLOSURE}"
+_SIGNS = (_NOTICE, "disclose(", "# Memory: a summary of ", "End: nothing follows.")
+_RECALLED = f"(?m){_ENVELOPE}|{_CONTEXT}|{_SUMMARY}|{_DISCLOSURE}"
 _IN_TEXT, _IN_BYTES = re.compile(_RECALLED), re.compile(_RECALLED.encode())
 
 _TOOL = re.compile(
@@ -41,7 +43,7 @@ def as_data(text: str) -> str:
 
 
 def recalled_spans(payload: Payload) -> list[tuple[int, int]]:
-    """Where a payload holds an envelope, or the text of `context` or `disclose`."""
+    """Where a payload holds an envelope, or the text of `context`, `summary` or `disclose`."""
     if isinstance(payload, str):
         found = any(sign in payload for sign in _SIGNS)
         return [each.span() for each in _IN_TEXT.finditer(payload)] if found else []

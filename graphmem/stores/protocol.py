@@ -118,6 +118,12 @@ class Reader(Protocol):
 
     def events_by_key(self, keys: Sequence[str]) -> dict[str, Event]: ...
 
+    def dated_prompts(self, limit: int, last: int | None = None) -> list[Event]:
+        """The user's own messages that say when they were sent, latest first by that time."""
+
+    def changes_in(self, session: str, limit: int, last: int | None = None) -> list[Event]:
+        """A session's results that changed a resource, newest first."""
+
     def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
         """In log order."""
 

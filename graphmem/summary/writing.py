@@ -1,6 +1,7 @@
 """Choosing the notes that fit a token budget, and writing them out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import groupby
 
 from graphmem.model.text import printable
@@ -59,11 +60,17 @@ def summary_of(
     order: Mapping[str, int],
     budget: TokenBudget,
     headings: Mapping[Section, str] = HEADINGS,
+    *,
+    title: str = "",
+    left_out: str = "",
+    is_whole: bool = True,
 ) -> Summary:
-    """`order` has each event's place in time."""
+    """`order` has each event's place in time. `left_out` ends a text that does not tell everything."""
     ranked = sorted(notes, key=lambda note: -note.worth)
     lines = {section: [_line(note) for note in ranked if note.section == section] for section in HEADINGS}
     packer = Packer(budget, bullet="- ", most_misses=20)
+    if title or left_out:
+        packer.add([Line("frame", f"{title}\n{left_out}")])
     for section, longer, share in _ROUNDS:
         if longer:
             chosen = packer.chosen
@@ -74,9 +81,9 @@ def summary_of(
 
     def render(chosen: Chosen) -> str:
         sections = _sections(ordered, chosen)
-        return "\n".join(
-            text for name, heading in headings.items() for text in _written(heading, sections[name])
-        )
+        written = [text for name, heading in headings.items() for text in _written(heading, sections[name])]
+        is_all = is_whole and all(note.key in chosen for note in ordered)
+        return "\n".join(filter(None, [title * bool(written), *written, left_out * (not is_all)]))
 
     chosen, text, tokens = packer.finish(render)
     return Summary(text=text, tokens=tokens, **_sections(ordered, chosen))
@@ -93,26 +100,39 @@ def _sections(ordered: Sequence[Note], chosen: Chosen) -> dict[str, tuple[Summar
         own = (note for note in shown if note.section == section)
         for _, group in groupby(own, lambda note: (note.event.id, note.subject)):
             first, *others = notes = [*group]
-            event, text = first.event, f"{first.label} {chosen[first.key]}".lstrip()
+            text = f"{first.label} {chosen[first.key]}".lstrip()
             for before, note in zip(notes, others, strict=False):
                 gap = "… " * (note.place > before.place + 1)
                 text += ("\n" if note.starts_line else " ") + gap + chosen[note.key]
-            lines.append(
-                SummaryLine(
-                    id=event.id,
-                    session=event.session,
-                    at=event.at,
-                    text=text,
-                    subject=first.subject,
-                    status=first.status,
-                )
-            )
+            lines.append(line_of(first, text))
     return {section: tuple(lines) for section, lines in sections.items()}
 
 
 def _written(heading: str, lines: Sequence[SummaryLine]) -> Iterator[str]:
-    """Stored text never starts a line, so it cannot pose as a heading or an entry."""
     if lines:
         yield f"## {heading}"
-    for line in lines:
-        yield f"- {line.id} " + "\n  ".join(filter(str.strip, printable(line.text).splitlines()))
+    yield from (bullet(line.id, line.text) for line in lines)
+
+
+def line_of(note: Note, text: str) -> SummaryLine:
+    event = note.event
+    return SummaryLine(
+        id=event.id, session=event.session, at=event.at, text=text, subject=note.subject, status=note.status
+    )
+
+
+def bullet(id: str, text: str) -> str:
+    return f"- {id} {indented(text)}"
+
+
+def indented(text: str) -> str:
+    """Stored text never starts a line, so it cannot pose as a heading or an entry."""
+    return "\n  ".join(filter(str.strip, printable(text).splitlines()))
+
+
+def day(time: datetime) -> str:
+    return time.date().isoformat()
+
+
+def minute(time: datetime) -> str:
+    return f"{day(time)} {time:%H:%M}"

@@ -194,3 +194,19 @@ def test_a_heading_goes_with_its_only_entry(embedded):
     session.update(add=[State(id="goal", type="knowledge", summary="A booking")])
     assert "## Active state" in (shown := session.context()).text
     assert "## Active state" not in text_without(shown, "goal")
+
+
+def test_the_sessions_summary_says_only_what_the_index_does_not(memory):
+    session = memory.session("s")
+    long = session.message("user", "Mend the parser. " + "It drops the last field. " * 6 + "Keep the API.")
+    check = session.tool("Bash", {"command": "pytest"}, "3 passed in 0.1s")
+    session.tool("Write", {"file_path": "/r/parser.py", "content": "x"}, "File created")
+    session.message("assistant", "The comma is handled now.")
+    session.message("user", "Go on")
+    shown = session.context()
+    for words in ("Mend the parser", "Keep the API", "NOT RUN AGAIN", "The comma is handled", "Go on"):
+        assert shown.text.count(words) == 1
+    assert {long.id, long.request, check.id} <= set(shown.ids)
+    assert len(set(shown.ids)) == len(shown.ids)
+    assert not shown.left_out
+    assert session.message("system", shown.text).recalled

@@ -19,6 +19,7 @@ CASES = [
     for found in (STATE_ENTRIES if "<<found>>" in text else [""])
 ]
 PAGED = ["events", "events_in_session", "events_of_kind", "requests", "requests_in_session", "newest"]
+PAGED += ["dated_prompts", "changes_in"]
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,8 @@ import pytest
 
 from graphmem import Memory, State
 from graphmem.log.sources import RECENT_EVENTS
+from graphmem.summary import summarising
+from graphmem.summary.excerpts import Bounds
 
 
 class Meter:
@@ -67,7 +69,8 @@ def transcript(sessions):
             ("assistant", {"type": "tool_use", "id": "1", "name": "track", "input": {"id": name}}),
             ("user", {"type": "tool_result", "tool_use_id": "1", "content": f"In van_{name}"}),
         ]
-        lines += ({"type": role, "sessionId": name, "message": {"content": [block]}} for role, block in said)
+        about = {"sessionId": name, "timestamp": "2026-01-05T10:00:00Z"}
+        lines += ({"type": role, **about, "message": {"content": [block]}} for role, block in said)
     return io.BytesIO("\n".join(map(json.dumps, lines)).encode())
 
 
@@ -127,6 +130,8 @@ TASKS = {
     "context": lambda memory: memory.session("trip").context(500),
     "an isolated context": lambda memory: memory.session("alone", isolated=True).context(500),
     "context for a query": lambda memory: memory.session("trip").context(500, query="hotel"),
+    "a session's summary": lambda memory: memory.summary("trip"),
+    "the summary of all": lambda memory: memory.summary(budget=500),
     "disclose a state": lambda memory: memory.session("trip").disclose("price", level=2),
     "disclose an event": lambda memory: memory.session("trip").disclose(result_of(memory), level=1),
     "disclose a request": lambda memory: memory.session("trip").disclose(
@@ -145,6 +150,24 @@ TASKS = {
 def test_other_sessions_add_no_work(work, memories, task):
     small, large = (work(TASKS[task], memory) for memory in memories)
     assert 0 < large < 1.5 * small
+
+
+def test_a_longer_session_adds_no_work_to_its_summary(work, memories, monkeypatch):
+    monkeypatch.setattr(summarising, "BOUNDS", Bounds(latest=10, requests=20, changes=5))
+    memory = memories[0]
+
+    def summary_after(name, reads):
+        steps = [("Write", {"file_path": "/r/first.py", "content": "x"})]
+        steps += (("Read", {"file_path": f"/r/{n}.py"}) for n in range(reads))
+        messages = [{"role": "user", "content": "Tidy up"}]
+        for n, (tool, given) in enumerate(steps):
+            call = {"type": "tool_use", "id": f"t{n}", "name": tool, "input": given}
+            result = {"type": "tool_result", "tool_use_id": f"t{n}", "content": "ok"}
+            messages += [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+        memory.import_file(io.BytesIO(json.dumps(messages).encode()), session=name)
+        return work(memory.summary, name)
+
+    assert 0 < summary_after("longer", 250) < 1.1 * summary_after("shorter", 25)
 
 
 def test_a_value_costs_no_more_to_trace_for_the_agents_repeating_it(work, tmp_path):

@@ -91,14 +91,17 @@ def _print_brief(store: str, namespace: str, session: str) -> None:
     from threading import Thread
 
     from graphmem.context.brief import brief
+    from graphmem.log.isolation import IsolationScope
     from graphmem.memory import Memory
+    from graphmem.session import binding_of
 
     text: Future[str] = Future()
 
     def write() -> None:
         try:
             with Memory.open(store, namespace=namespace) as memory:
-                text.set_result(brief(memory.session(session).context))
+                view = binding_of(memory.session(session)).log.view(only_to_read=True)
+                text.set_result(brief(IsolationScope.of(view, session, isolated=False)))
         except Exception as error:  # noqa: BLE001 - raised again by `result`
             text.set_exception(RuntimeError(f"a session got no brief: {error}"))
 

@@ -73,6 +73,27 @@ class EmbeddedReader:
         )
         return {event.key: event for event in map(rows.event_from, found)}
 
+    def dated_prompts(self, limit: int, last: int | None = None) -> list[Event]:
+        query = f"""
+            SELECT {EVENT_COLUMNS} FROM events e {self._index("prompts_by_time")}
+            WHERE e.ns = :ns AND e.kind = 'message' AND e.role = 'user' AND e.at IS NOT NULL
+                AND NOT e.injected AND +e.seq <= :last
+            ORDER BY e.at DESC, e.seq DESC LIMIT :limit"""
+        return [*map(rows.event_from, self._all(query, last=_bound(last), limit=limit))]
+
+    def changes_in(self, session: str, limit: int, last: int | None = None) -> list[Event]:
+        query = f"""
+            SELECT {EVENT_COLUMNS} FROM events e {self._index("changes_by_session")}
+            WHERE e.ns = :ns AND e.session = :session AND e.changes IS NOT NULL AND e.seq <= :last
+            ORDER BY e.seq DESC LIMIT :limit"""
+        found = self._all(query, session=properties.escape(session), last=_bound(last), limit=limit)
+        return [*map(rows.event_from, found)]
+
+    def _index(self, name: str) -> str:
+        """A store of format 1 that cannot be written to lacks the later indexes."""
+        found = self._all("SELECT 1 FROM sqlite_master WHERE name = :name", name=name)
+        return f"INDEXED BY {name}" if found else ""
+
     def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
         chosen = "" if ids is None else "AND id IN (SELECT value FROM json_each(:ids))"
         query = f"SELECT {rows.SESSION_COLUMNS} FROM sessions WHERE ns = :ns {chosen} ORDER BY seq, +id"

@@ -55,6 +55,16 @@ class Neo4jReader:
             for row in self._all(query("events_by_key"), keys=[*keys])
         }
 
+    def dated_prompts(self, limit: int, last: int | None = None) -> list[Event]:
+        found = self._all(query("dated_prompts"), last=_bound(last), limit=_limit(limit))
+        return [event_from(row["event"]) for row in found]
+
+    def changes_in(self, session: str, limit: int, last: int | None = None) -> list[Event]:
+        found = self._all(
+            query("changes_in"), session=parameter(session), last=_bound(last), limit=_limit(limit)
+        )
+        return [event_from(row["event"]) for row in found]
+
     def sessions(self, ids: Sequence[str] | None = None) -> list[SessionInfo]:
         found = self._all(query("sessions" if ids is None else "sessions_by_id"), ids=parameter(ids))
         return [properties.session_from(row["session"]) for row in found]
