@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from graphmem.context.file_levels import file_outline
 from graphmem.context.levels import Level, Outline, Read, outline
 from graphmem.context.pages import Chunk
 from graphmem.context.ranges import range_outline
@@ -14,7 +15,8 @@ from graphmem.rendering import lines
 from graphmem.rendering.budget import TokenBudget
 from graphmem.summary.summarising import summarise
 
-_SUMMARY = re.compile(r"(?:summary|session)(?:(?:\s*[:=/(]\s*|\s+(?:of\s+)?)(.*?)\)?)?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?:summary|session)(?:(?:\s*[:=(]\s*|\s+(?:of\s+)?)(.*?)\)?)?", re.IGNORECASE)
+_FILE = re.compile(r"(?:file://|(?:file|path)(?:\s*[:=]\s*|\s+))(.+)", re.IGNORECASE)
 _LONGEST = 2_000
 _LEAST_SUMMARY_TOKENS = 200
 
@@ -36,8 +38,12 @@ def _spelled(isolation: IsolationScope, text: str, budget: TokenBudget) -> Outli
     names = SessionNames(isolation)
     if steps := range_outline(isolation, text):
         return steps
+    if asked := _FILE.fullmatch(text):
+        return file_outline(isolation, asked[1].strip("\"'`"))
     if asked := _SUMMARY.fullmatch(text):
         return _summary(isolation, names, names.find(asked[1]) if asked[1] else isolation.session, budget)
+    with suppress(NotFoundError):
+        return file_outline(isolation, text) if text else None
     with suppress(NotFoundError):
         # Without `summary:`, a few letters are more likely a mistaken state than the start of a session.
         session = names.find(text)

@@ -138,8 +138,8 @@ def _arguments(payload: str) -> Iterator[Argument]:
 def _diff(old: list[Line], new: list[Line]) -> Iterator[Line]:
     """With every line that is kept, so that nothing of either side is lost."""
     # Comparing takes quadratic time at worst.
-    compared = [[line.text for line in side[:_COMPARED_LINES]] for side in (old, new)]
-    blocks = SequenceMatcher(None, *compared).get_matching_blocks()[:-1]
+    a, b = [[line.text for line in side[:_COMPARED_LINES]] for side in (old, new)]
+    blocks = SequenceMatcher(None, a, b).get_matching_blocks()[:-1]
     i = j = 0
     for next_i, next_j, size in (*blocks, (len(old), len(new), 0)):
         yield from (line._replace(sign="-") for line in old[i:next_i])

@@ -8,9 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from graphmem.evidence import trace
-from graphmem.grep.matching import Matches, grep
 from graphmem.log.selection import Selection
-from graphmem.log.view import View
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.ids import ENTITY_PREFIX, event_id
 from graphmem.model.text import one_line, to_json
@@ -24,6 +22,7 @@ from graphmem.stores.user_cypher import run_query
 from graphmem.tools import lookups
 from graphmem.tools.declaring import ToolContext, memory_tool
 from graphmem.tools.filters import Narrowing, narrowing
+from graphmem.tools.patterns import find_matches
 from graphmem.tools.repair import unfenced
 from graphmem.tools.replies import Reply, Row
 from graphmem.tools.updating import DeltaRepair, NewState, StateEdit, as_delta
@@ -35,7 +34,6 @@ _SECONDS = 20
 _OUTPUT_CHARS = 1_000_000
 _CYPHER_ROWS = 1_000
 _ELSEWHERE = "Try other words, or grep. What you have never seen is not in memory: get it with another tool."
-_REGEX_SYNTAX = frozenset('\\^$*+?()[]{}|"')
 
 
 @memory_tool(writes=True, needs="mcp")
@@ -97,7 +95,7 @@ def memory_disclose(
     meant, shown = context.id(id), None
     if meant.startswith(ENTITY_PREFIX) and ENTITY_PREFIX not in id:
         # A bare path names an entity too, but the file says more.
-        with suppress(NotFoundError):
+        with suppress(NotFoundError, InputError):
             shown = disclose(f"file:{meant.removeprefix(ENTITY_PREFIX)}")
     shown = shown or disclose(meant)
     following = dict(zip(("level", "page"), shown.next, strict=True)) if shown.next else None
@@ -149,12 +147,12 @@ def memory_grep(
     view, most = context.isolation.view, context.pager.budget.tokens // 4
     heads = lookups.Heads(context.isolation)
     narrowed = narrowing(context.isolation, role, tool, session, since, until)
-    matches = _matches(view, pattern, narrowed.selection, _bounded(offset) + most + 1)
+    matches = find_matches(view, pattern, narrowed.selection, _bounded(offset) + most + 1)
     ending = narrowed.ending(view, matches) if matches else "No match. Try a shorter pattern, or search."
     if (
         not (matches or matches.partial)
         and narrowed.understood
-        and (others := _matches(view, pattern, Selection.of({}), 1))
+        and (others := find_matches(view, pattern, Selection.of({}), 1))
     ):
         ending = _filtered_out(narrowed, next(lookups.match_rows(heads, others, 0)))
     if matches.partial and matches.partial.reason == "timeout":
@@ -200,24 +198,9 @@ def check_shared(context: ToolContext) -> None:
         )
 
 
-def _matches(view: View, pattern: str, selection: Selection, limit: int) -> Matches:
-    """Models often mean `total($5)` as it stands, so text that fails as a regex is tried as text."""
-    scan = partial(
-        grep, view, pattern, selection, ignore_case=pattern.islower(), limit=limit, timeout=_SECONDS
-    )
-    try:
-        matches = scan(literal=False)
-    except InputError:
-        if not (matches := scan(literal=True)):
-            raise
-    if not matches and not matches.partial and not _REGEX_SYNTAX.isdisjoint(pattern):
-        matches = scan(literal=True)
-    return matches
-
-
 def _filtered_out(narrowed: Narrowing, example: Row) -> str:
     head = example.text.partition("\n")[0]
-    return f"Nothing with {narrowed.understood}. Drop a filter to find others, such as {head}"
+    return f"Nothing passes the filters ({narrowed.understood}). Without them there are hits, such as {head}"
 
 
 def _bounded(offset: int) -> int:

@@ -77,8 +77,10 @@ def _text_rows(matches: Iterable[Match]) -> Iterator[str]:
 def _code_rows(call: ReadableCall, matches: Iterable[Match]) -> Iterator[str]:
     shown: set[str] = set()
     for match in matches:
-        found, index = call.lines_at(match.start)
-        text = _code(found[index], match.start)
+        # A match that begins with the end of a line is about the next one.
+        start = match.start + 2 * (match.text[:2] == "\\n")
+        found, index = call.lines_at(start)
+        text = _code(found[index], start)
         yield "" if text in shown else text
         shown.add(text)
 

@@ -65,6 +65,25 @@ def test_the_summary_of_a_session_is_one_page(work, memory):
     assert "nothing yet" in reader.disclose("summary:current").text
 
 
+def test_a_file_shows_its_history_and_its_last_known_content(memory):
+    work, path = memory.session("work"), "/repo/src/app.py"
+    work.tool("Write", {"file_path": path, "content": "# App\nlimit = 0\n"}, "Done", at="2025-03-01T14:30Z")
+    for number in range(11):
+        edit = {"old_string": f"limit = {number}", "new_string": f"limit = {number + 1}"}
+        work.tool("Edit", {"file_path": path} | edit, "Done")
+    reader = memory.session("reader")
+    for spelling in (f"file:{path}", "file: src/app.py", f"file://{path}", path, "app.py"):
+        reply = MemoryTools(reader).call("memory_disclose", {"id": spelling, "level": 1})
+        assert "- e23 edited by Edit\nContent as of e24:\n| # App\n| limit = 11\n" in reply.text, spelling
+    rest = reader.disclose(path, level=2).text
+    assert "In session work:\n- e1 written by Write [2025-03-01 14:30]\n" in rest
+    assert is_all_recalled(rest)
+    reader.tool("Write", {"file_path": "/other/app.py", "content": "other"}, "Done")
+    assert "| other" in reader.disclose("file:app.py").text
+    with pytest.raises(NotFoundError):
+        memory.session("alone", isolated=True).disclose(f"file:{path}")
+
+
 def test_a_state_keeps_an_id_that_looks_like_something_else(work):
     ids = ("e1-e6", "summary", "summary:other", "file:a.py", "other")
     work.update(add=[State(id=id, type="knowledge", summary="A state") for id in ids])
@@ -96,6 +115,11 @@ def test_an_edit_reads_as_a_diff_in_every_tool(memory):
         ("disclose", {"id": "e1-e1"}),
     ):
         assert '  | +    return "quick"\n' in tools.call(f"memory_{name}", arguments).text
+    for pattern, line in (
+        ('return "qu.ck"', '+    return "quick"'),
+        (r'^ +return \"s[^"]+', '-    return "slow"'),
+    ):
+        assert f"  | {line}\nEnd." in tools.call("memory_grep", {"pattern": pattern}).text
     assert "\\" not in work.disclose("req1").text + tools.call("memory_grep", {"pattern": "def"}).text
 
 

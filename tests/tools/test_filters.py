@@ -47,7 +47,7 @@ def test_hits_are_stamped_and_filters_narrow_them(tools, name, argument):
 @pytest.mark.parametrize(("name", "argument"), LOOKUPS)
 def test_a_filter_that_matches_nothing_says_what_would(tools, name, argument):
     for filters, advice in [
-        ({"role": "user", "session": "new"}, "Nothing with role user, this session. Drop a filter"),
+        ({"role": "user", "session": "new"}, "(role user, this session). Without them there are hits"),
         ({"tool": "shell"}, "use one of mcp__ci__status, Bash"),
         ({"session": "zz"}, "use current, new, 3680252d/helper, 3680252d"),
         ({"role": "boss"}, "role is user, assistant"),
