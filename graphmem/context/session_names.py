@@ -50,6 +50,10 @@ class SessionNames:
             found = found or [id for id, each in forms.items() if each[1].endswith(f"/{folded}")]
         if len(found) == 1:
             return found[0]
+        if self._isolation.isolated:
+            raise NotFoundError(
+                f"session {self._isolation.session!r} is isolated, and sees no other; use current"
+            )
         problem = "several sessions match" if found else "no session matches"
         latest = [self._short[id] for id in found or self._short][:_LISTED]
         raise NotFoundError(f"{problem} {one_line(given, 60)!r}; use {lines.names(['current', *latest])}")

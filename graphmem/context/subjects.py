@@ -11,7 +11,6 @@ from graphmem.context.session_names import SessionNames
 from graphmem.log.isolation import IsolationScope
 from graphmem.model.errors import NotFoundError
 from graphmem.model.ids import label_of
-from graphmem.rendering import lines
 from graphmem.rendering.budget import TokenBudget
 from graphmem.summary.summarising import summarise
 
@@ -54,12 +53,14 @@ def _spelled(isolation: IsolationScope, text: str, budget: TokenBudget) -> Outli
 
 def _summary(isolation: IsolationScope, names: SessionNames, session: str, budget: TokenBudget) -> Outline:
     """Written to fit one page."""
-    head = f"{lines.name('summary:' + names.short(session))} ({names.label(session)})"
+    head = f"summary ({names.label(session)})"
     left = budget.after(f"# {head}: where its work stands\n\nEnd: nothing follows.")
     left.tokens = max(left.tokens, _LEAST_SUMMARY_TOKENS)
 
     def text(_: int) -> Chunk:
         has_begun = any(each.events for each in isolation.view.sessions([session]))
-        return Chunk((has_begun and summarise(isolation, session, left).text) or "(nothing yet)")
+        summary = summarise(isolation, session, left).text if has_begun else "(nothing yet)"
+        # A page has one heading, by which it is known again as recalled text.
+        return Chunk(summary.removeprefix("# "))
 
     return Outline(head, [Level("where its work stands", text)])
