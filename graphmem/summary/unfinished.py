@@ -11,6 +11,7 @@ from graphmem.summary.model import Note
 from graphmem.summary.steps import Said, Step, Work, freshness, is_by_the_user
 
 _DONE = ("completed", "done", "deleted", "cancelled")
+_ENDS_THE_WORK = re.compile(r"transfer_to|hand_?off|(?:submit|finish|final_answer|done)$", re.IGNORECASE)
 _TASK_NUMBER = re.compile(r"#(\d+)")
 
 
@@ -54,7 +55,11 @@ def _unanswered(work: Work, last: Said, step: Step | None) -> Iterator[Note]:
         if questions and "anything else" not in questions[-1]:
             text = f"the agent asked: {one_line(questions[-1], 300)}"
             yield Note("open", last.event, text, freshness(last.age), status="unanswered")
-    elif step and work.is_after(step.call, last.event):
+    elif not step or work.is_after(last.event, step.call):
+        if last.text.rstrip().endswith(("?", "？")):
+            text = f"no reply to: {one_line(last.text, 100)}"
+            yield Note("open", last.event, text, 2 * freshness(last.age), status="unanswered")
+    elif not (step.result and not step.failed and _ENDS_THE_WORK.match(step.call.tool or "")):
         text = f"work stopped at {step.event.id}, with no reply to: {one_line(last.text, 100)}"
         yield Note("open", last.event, text, 2 * freshness(last.age), status="unanswered")
 
