@@ -13,7 +13,7 @@ from graphmem.summary.writing import HEADINGS, summary_of
 OWN_HEADINGS: Mapping[Section, str] = {
     name: f"This session: {heading.lower()}" for name, heading in HEADINGS.items()
 }
-_MOST_EVENTS = 150
+_MOST_EVENTS = 100
 
 
 def own_work(
@@ -23,7 +23,7 @@ def own_work(
     if isolation.request is None:
         return Summary(text="", tokens=0), []
     most = min(limit, _MOST_EVENTS)
-    bounds = Bounds(latest=most, requests=most // 3, changes=most // 3)
+    bounds = Bounds(latest=most, requests=most // 2, changes=most // 2)
     notes, work, *_ = notes_on_session(isolation.view, isolation.session, bounds, is_ongoing=True)
 
     def is_new(note: Note) -> bool:

@@ -75,8 +75,10 @@ def _left_behind(work: Work, latest: Sequence[str]) -> Iterator[Note]:
     """What failed or was left open longer ago has mostly been settled, in ways that no rule can follow."""
     notes = [*checks_and_failures(work, changed_files(work))]
     passes = [note for note in notes if note.status in ("passed", "stale")]
-    yield from passes
     passed = max((work.order[note.event.id] for note in passes), default=-1)
+    yield from (
+        note for note in passes if note.event.session in latest or work.order[note.event.id] == passed
+    )
     for note in notes:
         if note.status == "failed" and note.event.session in latest and work.order[note.event.id] > passed:
             yield note
