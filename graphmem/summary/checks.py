@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from graphmem.model.text import one_line, to_json
 from graphmem.rules import outcomes, programs
-from graphmem.summary.changes import ChangedFile
+from graphmem.summary.ledger import ChangedFile
 from graphmem.summary.model import Note
 from graphmem.summary.steps import Step, Work, freshness
 
@@ -63,7 +63,7 @@ def _has_passed(step: Step) -> bool:
 
 
 def _check(work: Work, step: Step, files: Sequence[ChangedFile]) -> Note:
-    since = [file for file in files if work.is_after(file.steps[-1].call, step.event)]
+    since = [file for file in files if not file.is_scratch and file.changed_after(work, step.event)]
     status = "failed" if step.failed else "passed" if _has_passed(step) else "ran"
     outdated = ""
     if since and step.purpose == "check":
