@@ -144,7 +144,7 @@ def _surroundings(view: View, named: Sequence[Event]) -> tuple[list[Event], Even
         found += before
         found += view.select(EventFilter(session=session, kinds=["tool_result"], first=last.seq + 1), _AFTER)
     settings = view.settings()
-    shells = [e for e in found if e.tool is None or rule_for(e.tool, e.arguments, settings).shell]
+    shells = [e for e in found if e.forgotten or rule_for(e.tool or "", e.arguments, settings).shell]
     return shells, max(horizons, key=by_happening)
 
 
@@ -166,7 +166,7 @@ def _operations(
         return [each for each in found if _bears_on(each, file)]
 
     # Most commands have nothing to do with the file, so their outputs are never read.
-    chosen = [e for e in results if e.call and (e.id in named or done(e, ""))]
+    chosen = [e for e in results if (e.id in named or done(e, ""))]
     outputs = {e.id: as_text(text) for e, text in view.payloads(e for e in chosen if e.size <= _READ_BYTES)}
     for result in chosen:
         if found := done(result, outputs.get(result.id, "")):
