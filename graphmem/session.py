@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from graphmem.context.compaction.compactor import Compactors, Options
+from graphmem.context.compaction.compactor import Compactor, Compactors, Options
 from graphmem.context.disclosure import Disclosure, Disclosures, disclose
 from graphmem.context.relevance import relevance_of
 from graphmem.context.render import Context, context
@@ -17,6 +17,7 @@ from graphmem.model.events import Draft, Event, Kind
 from graphmem.model.sizes import check_payload
 from graphmem.model.states import DeltaResult
 from graphmem.model.text import fingerprint, to_json, to_payload, to_time
+from graphmem.rendering.usage import input_tokens
 from graphmem.search.hybrid import Searcher
 
 Fields = Mapping[str, Any]
@@ -223,8 +224,25 @@ class Session:
 
             reply = client.messages.create(messages=session.compact(messages, 16_000), ...)
         """
-        compactor = self._compactors.of(self._log, self.id, isolated=self._isolated, parent=self._parent)
-        return compactor.compact(messages, Options(budget, count_tokens, format, thinking, cache_marks))
+        return self._compactor().compact(
+            messages, Options(budget, count_tokens, format, thinking, cache_marks)
+        )
+
+    def report_usage(self, usage: Any) -> None:
+        """Tell `compact` what the provider counted for its last list, so that later ones fit more closely.
+
+        `usage` is a number of input tokens, or the usage of a reply from OpenAI, Anthropic, Gemini or
+        Bedrock, as an object or a dict. It may include a system prompt and tools. Nothing is logged, and a
+        `count_tokens` of your own is never corrected.
+
+            reply = client.messages.create(messages=session.compact(messages, 16_000), ...)
+            session.report_usage(reply.usage)
+        """
+        if counted := input_tokens(usage):
+            self._compactor().learn(counted)
+
+    def _compactor(self) -> Compactor:
+        return self._compactors.of(self._log, self.id, isolated=self._isolated, parent=self._parent)
 
     def _call(
         self, name: str, arguments: Any, at: Time | None, fields: Fields | None, key: str | None

@@ -18,6 +18,7 @@ from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event
 from graphmem.model.text import one_line, to_json, to_payload
 from graphmem.rendering.budget import Counter, check_positive, too_small
+from graphmem.rendering.calibration import PaddedEstimate
 from graphmem.rendering.estimate import estimate_tokens
 from graphmem.session import Session
 from graphmem.tools.toolset import MemoryTools
@@ -29,6 +30,8 @@ INTERRUPTED = (
 )
 NOT_MADE = "This call was not made, because the one before it was interrupted."
 _LEAST_FOR_STEPS = 500
+# A result gets its id after `compact`, out of this allowance on each of a step's texts.
+_FOR_AN_ID = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,6 +78,9 @@ class Agent:
         self._memory = memory
         self._max_steps, self._max_tokens = max_steps, max_tokens or float("inf")
         self._budget, self._count = budget, count_tokens or estimate_tokens
+        self._count_with_id: Counter = (
+            (lambda text: count_tokens(text) + _FOR_AN_ID) if count_tokens else PaddedEstimate(_FOR_AN_ID)
+        )
         self._psa = psa
         self._on_result = on_result
 
@@ -140,6 +146,7 @@ class Agent:
                     outcome = Outcome(stop="tokens")
                 else:
                     turn = self._model.respond(self._prompt(transcript), list(self._tools.values()))
+                    self.session.report_usage(turn.usage)
                     steps, usage = steps + 1, usage + turn.usage
                     self._act(turn, transcript)
                     continue
@@ -172,10 +179,6 @@ class Agent:
             raise too_small(self._budget, "the opening and a step", self._budget - left + _LEAST_FOR_STEPS)
         steps = self.session.compact(transcript.messages(), left, count_tokens=self._count_with_id)
         return [*(each for each in head if each["content"]), *transcript.for_model(steps)]
-
-    def _count_with_id(self, text: str) -> int:
-        """A result gets its id after `compact`, out of this allowance on each of a step's texts."""
-        return self._count(text) + 4
 
     def _act(self, turn: Turn, transcript: RequestMessages) -> None:
         """The turn is in the log before any call is made, and each result before the next call."""

@@ -88,7 +88,7 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         response = handler(self._fitted(request))
-        self._record([*request.messages, *response.result], request.state)
+        self._record_reply(request, response)
         return response
 
     async def awrap_model_call(
@@ -97,7 +97,7 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
         response = await handler(await asyncio.to_thread(self._fitted, request))
-        await asyncio.to_thread(self._record, [*request.messages, *response.result], request.state)
+        await asyncio.to_thread(self._record_reply, request, response)
         return response
 
     def wrap_tool_call(
@@ -164,6 +164,12 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
 
     def _record(self, messages: Sequence[BaseMessage], state: AgentState[Any]) -> None:
         self._thread(state).log(messages)
+
+    def _record_reply(self, request: ModelRequest[Any], response: ModelResponse[Any]) -> None:
+        thread = self._thread(request.state)
+        thread.log([*request.messages, *response.result])
+        for each in response.result:
+            thread.session.report_usage(getattr(each, "usage_metadata", None))
 
     def _record_failure(self, request: ToolCallRequest, error: Exception) -> None:
         """An exception leaves no message in the graph. An interrupt is raised too, but is no failure."""

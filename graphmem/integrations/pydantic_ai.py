@@ -84,6 +84,14 @@ class GraphmemCapability(AbstractCapability[Any]):
         )
         return replace(request_context, messages=fitted)
 
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ai.ModelResponse
+    ) -> ai.ModelResponse:
+        # Pydantic AI's stand-ins for a model make up their counts.
+        if request_context.model.system not in ("function", "test"):
+            await asyncio.to_thread(self._conversation.session.report_usage, response.usage.input_tokens)
+        return response
+
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ai.ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from graphmem.context.compaction.digest import digest
 from graphmem.context.compaction.folded import Folded, folded_by
 from graphmem.context.compaction.folds import Fold, Segment, fold
+from graphmem.context.compaction.limits import Limits
 from graphmem.context.compaction.message_list import MessageList
 from graphmem.context.compaction.previews import LARGE_SEQ, Previewer
 from graphmem.context.compaction.shown import Shown, with_breakpoint, without_orphans
@@ -59,6 +60,7 @@ class Compactor:
         self._log, self._session, self._isolated = log, session, isolated
         self._live = LiveList(log, session, isolated=isolated, parent=parent)
         self._thinking = ThinkingFilter(log.store.cache_folder(log.namespace) / "sent" / fingerprint(session))
+        self._limits = Limits(log.store.cache_folder(log.namespace) / "factors" / fingerprint(session))
         self._lock = threading.Lock()
         self._list: MessageList | None = None
         self._budget = self._planned = self._tokens = 0
@@ -73,7 +75,10 @@ class Compactor:
         given, drops = steps.members, options.thinking == "drop"
         with self._lock:
             listed, same = self._read(given, Previewer(options.count_tokens or estimate_tokens, drops))
+            self._limits.begin(options.budget, listed.count, len(listed.sized), same)
             self._plan(listed, same if options.budget == self._budget else 0, options.budget)
+            if self._limits.tighten(self._tokens):
+                self._plan(listed, len(listed.sized) - 1, options.budget)
             dialect = dialect_named(options.format) if options.format else listed.dialect or PLAIN
             shown = self._folded(listed, dialect)
             bound = (bound_in(each.message, drops_thinking=drops) for each in listed.sized)
@@ -81,7 +86,13 @@ class Compactor:
                 shown = self._thinking.apply(shown, drops_thinking=drops)
             if options.cache_marks:
                 shown = with_breakpoint(shown, dialect)
+            self._limits.sent = [each.message for each in shown]
         return steps.joined((each.at, _for_the_caller(each, given, dialect)) for each in shown)
+
+    def learn(self, counted: int) -> None:
+        """Take the provider's count for the request that held the last list."""
+        with self._lock:
+            self._limits.learn(counted)
 
     def _read(self, given: list[Any], previewer: Previewer) -> tuple[MessageList, int]:
         # If the log refuses a message, or is away, the next call starts afresh.
@@ -107,9 +118,10 @@ class Compactor:
             self._tokens, needs = self._tokens + sized[end - 1].tokens, min(needs, sized[end - 1].needs)
             if end < len(sized) and not sized[end].starts_step:
                 continue
-            if self._tokens > budget or (folds and needs < folds[-1].cut):
+            limit = self._limits.at(end)
+            if self._tokens > limit or (folds and needs < folds[-1].cut):
                 least = 2 * PER_MESSAGE + listed.count(BRIDGE) + listed.count(_LONGEST_MARKER)
-                folds.append(fold(sized, end, budget, listed.asked, listed.settings, least))
+                folds.append(fold(sized, end, limit, listed.asked, listed.settings, least))
                 self._tokens = folds[-1].tokens
             needs = len(sized)
         self._planned = len(sized)
@@ -118,7 +130,7 @@ class Compactor:
         if not self._folds:
             return [_as_given(listed, at) for at in range(len(listed.sized))]
         last = self._folds[-1]
-        if last.tokens > self._budget:
+        if last.tokens > max(self._budget, self._limits.at(last.end)):
             raise too_small(self._budget, "the system prompt and a preview of the last step", last.tokens)
         if self._shown is None or self._shown[0] is not last or self._shown[1] is not dialect:
             self._shown = last, dialect, self._show(listed, last, dialect)
