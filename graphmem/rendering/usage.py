@@ -20,7 +20,7 @@ _MOST = 100_000_000
 
 def input_tokens(usage: Any) -> int | None:
     """All of them, cached or not. None if the provider gave no count, or one that cannot be right."""
-    counts = [usage] if usage is None or isinstance(usage, int | float) else _counts(usage)
+    counts: list[Any] = [usage] if usage is None or isinstance(usage, int | float) else _counts(usage)
     if all(isinstance(each, int | float) and 0 <= each < _MOST for each in counts):
         return int(sum(counts)) or None
     return None
