@@ -4,7 +4,7 @@ import re
 
 _NUMBERED = re.compile(r"(?m)^ *(\d{1,7})(?:\t|→)(.*?)\r?$")
 _CUT = re.compile(
-    r"\d+ (?:lines|chars|characters|tokens|bytes) (?:truncated|omitted|elided)|omitted \d+ of \d+ lines"
+    r"\d (?:lines|chars|characters|tokens|bytes) (?:truncated|omitted|elided)|omitted \d+ of \d+ lines"
     r"|<output_head>|<persisted-output>|<response clipped>|\.\.\. eliding lines|Warning: truncated output"
     r"|\.\.\. \[(?:line )?truncated\]"
 )

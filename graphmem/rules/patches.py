@@ -10,7 +10,7 @@ from graphmem.rules.shell import path_in
 _SECTION = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)\r?\n?")
 _MOVE = re.compile(r"\*\*\* Move to: ([^\r\n]+)")
 _HUNK = re.compile(r"(?m)^@@ ?([^\r\n]*)\r?\n")
-_DIFFED = re.compile(r"(?m)^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)")
+_DIFFED = re.compile(r"(?m)^--- (?:a/)?([^\t\r\n]++).*\n\+\+\+ (?:b/)?([^\t\r\n]+)")
 
 
 def in_codex_patch(patch: str, folder: str) -> Iterator[Operation]:

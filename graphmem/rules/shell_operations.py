@@ -11,6 +11,7 @@ from graphmem.rules.patches import in_codex_patch, in_unified_diff
 from graphmem.rules.shell import Located
 
 _ANY = "*"
+_LINE_CHARS, _PROGRAM_CHARS = 500, 20_000
 _PATCH_FAILED = r"patch: \*\*|can't find file to patch|Hunk #\d+ FAILED|Reversed \(or previously"
 _COMPLAINTS = {
     "patch": _PATCH_FAILED,
@@ -71,7 +72,7 @@ def in_script(script: str, folder: str, output: str, *, failed: bool) -> list[Op
 
 def _changes(each: Located, script: str, output: str) -> Iterator[Operation]:
     command, program, operands = each.command, each.program, each.operands
-    line = " ".join([program, *each.words])
+    line = " ".join([program, *each.words])[:_LINE_CHARS]
     text = command.here_document if program in ("cat", "tee") else None
     for how, name in command.redirections:
         if how in shell.WRITING:
@@ -153,8 +154,8 @@ def _git(each: Located) -> Iterator[Operation]:
 
 def _written_by(program: str) -> list[str]:
     """The files that a short program in the command itself opens for writing. `$` is one of no plain name."""
-    names = []
-    for write in _WRITES.finditer(program):
+    names = ["$"] * (len(program) > _PROGRAM_CHARS)
+    for write in _WRITES.finditer(program, 0, _PROGRAM_CHARS):
         target = next(filter(None, write.groups()), "").strip()
         known = {each["name"]: each["path"] for each in _NAMED.finditer(program, 0, write.start())}
         names.append(plain["path"] if (plain := re.fullmatch(_PATH, target)) else known.get(target, "$"))

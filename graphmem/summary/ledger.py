@@ -88,9 +88,8 @@ class _Ledger:
             case "copy" | "move":
                 self._transfer(self._whole(operation.source), path, edit)
             case _:
-                for file in (
-                    [*self._covered(path)] or [self._file(path)] if "*" in path else [self._file(path)]
-                ):
+                matched = [*self._covered(path)] if "*" in path else []
+                for file in matched or [self._file(path)]:
                     self._edit(file, edit)
 
     def _whole(self, path: str) -> str:
