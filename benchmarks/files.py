@@ -53,7 +53,7 @@ def recorded_changes(file: Path) -> set[str]:
                 found.add(receipt[1] or receipt[2])
         output = str(item.get("output", item.get("stdout", ""))).replace("\\n", "\n")
         for report in re.findall(
-            r"(?:^|\n|\")Success\. Updated the following files:\n((?:[AMD] .*\n)+)", output
+            r"(?:^|\n|^{\"output\":\")Success\. Updated the following files:\n((?:[AMD] .*\n)+)", output
         ):
             found |= {line[2:] for line in report.splitlines()}
     return {path for path in found if not any(other.endswith(f"/{path}") for other in found)}
@@ -93,8 +93,8 @@ def later_looks(memory: Memory, files: list[Path]) -> Iterator[tuple[Event, str,
     for event in results:
         given = event.arguments if isinstance(event.arguments, dict) else {}
         if (found := SED.fullmatch(str(given.get("cmd")))) and "workdir" in given:
-            text = str(memory.read(event.id))
-            if text and "tokens truncated" not in text:
+            text = re.sub(r"(?s)\ACommand: .*?\nOutput:\n", "", str(memory.read(event.id)))
+            if text and "tokens truncated" not in text and not text.startswith("sed: "):
                 yield event, str(Path(given["workdir"], found[3])), int(found[1]), text
 
 

@@ -35,6 +35,7 @@ _SESSIONS = 4
 _BEFORE, _AFTER = 1_000, 200
 """A command such as `git stash` names no file. It is looked for among this many results before and after
 the file's last use, in each of the last `_SESSIONS` that used it. Content is replayed only that far back."""
+_SUBAGENTS = ("Agent", "Task")
 _READ_BYTES = 4 * 2**20
 
 
@@ -129,7 +130,7 @@ def file_history(view: View, path: str, *, session: str | None = None, limit: in
 
 
 def _surroundings(view: View, named: Sequence[Event]) -> tuple[list[Event], Event]:
-    """The results of shell commands around the latest uses, and the earliest result that they account for."""
+    """Results near the latest uses that may hide a change, and the earliest one that is accounted for."""
     spans: dict[str, tuple[Event, Event]] = {}
     for event in reversed(named):
         if event.session not in spans and len(spans) == _SESSIONS:
@@ -144,8 +145,14 @@ def _surroundings(view: View, named: Sequence[Event]) -> tuple[list[Event], Even
         found += before
         found += view.select(EventFilter(session=session, kinds=["tool_result"], first=last.seq + 1), _AFTER)
     settings = view.settings()
-    shells = [e for e in found if e.forgotten or rule_for(e.tool or "", e.arguments, settings).shell]
-    return shells, max(horizons, key=by_happening)
+    found = [
+        event
+        for event in found
+        if event.forgotten
+        or event.tool in _SUBAGENTS
+        or rule_for(event.tool or "", event.arguments, settings).shell
+    ]
+    return found, max(horizons, key=by_happening)
 
 
 def _operations(
@@ -161,6 +168,11 @@ def _operations(
         if call is None or result.forgotten:
             # What was forgotten may have been an edit.
             return [Operation("maybe", "*")]
+        if call.tool in _SUBAGENTS:
+            # One that was told of the file, and whose steps the log lacks, may have edited it.
+            is_told = file.path.rpartition("/")[2] in str(call.arguments)
+            is_logged = any(each.session in (call.starts, result.starts) for each in file.results)
+            return [Operation("maybe", "*")] if is_told and not is_logged else []
         failed = result.error or bool(outcomes.unwrapped(result.preview).exit_code)
         found = operations(call, result, rules[call.id], output, failed=failed)
         return [each for each in found if _bears_on(each, file)]

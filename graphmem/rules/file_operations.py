@@ -16,6 +16,11 @@ from graphmem.rules.tool_rules import folder_of, resource_names, script_in
 
 _READ_LINES = 2_000
 """Claude Code's `Read` shows no more, unless it is asked to."""
+_ENVELOPE = re.compile(
+    r"Command: (?s:.*?)\nChunk ID: .*\nWall time: .*\n(?:Process (?:exited with code (?P<code>-?\d+)|.*)\n)?"
+    r"(?:Original token count: .*\n)?Output:\n?"
+)
+"""Some versions of Codex repeat the command before its output."""
 _REJECTED = re.compile(r"Your proposed edit has introduced|Your edit was not applied")
 
 
@@ -26,6 +31,8 @@ def operations(call: Event, result: Event, rule: ToolRule, output: str, *, faile
     if rule.no_answer and find_all(rule.no_answer, result.preview):
         return []
     if script := script_in(call, rule):
+        if envelope := _ENVELOPE.match(output):
+            output, failed = output[envelope.end() :], failed or envelope["code"] not in (None, "0")
         return in_script(script, folder, output, failed=failed)
     if failed or _REJECTED.match(output) or (not rule.reads and outcomes.is_refusal(output)):
         return []

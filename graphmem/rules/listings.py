@@ -6,7 +6,7 @@ _NUMBERED = re.compile(r"(?m)^ *(\d{1,7})(?:\t|→)(.*?)\r?$")
 _CUT = re.compile(
     r"\d (?:lines|chars|characters|tokens|bytes) (?:truncated|omitted|elided)|omitted \d+ of \d+ lines"
     r"|<output_head>|<persisted-output>|<response clipped>|\.\.\. eliding lines|Warning: truncated output"
-    r"|\.\.\. \[(?:line )?truncated\]"
+    r"|\ATotal output lines: |\.\.\. \[(?:line )?truncated\]"
 )
 _WRAPPED = re.compile(r"\s*<returncode>-?\d+</returncode>\s*<output>\n(.*)</output>\s*", re.DOTALL)
 _LONGEST_LINE = 2_000

@@ -100,6 +100,7 @@ def test_an_isolated_session_has_its_own_files(memory):
         (bash("cat >> src/a.py <<'EOF'\n$four\nEOF"), "one\ntwo\nthree\n$four\n"),
         (bash("cd src\ncat <<EOF > a.py\nnew\nEOF\npython a.py", "Exit code 1"), "new\n"),
         (bash("cat src/a.py", "<returncode>0</returncode>\n<output>\nnew\n</output>"), "new\n"),
+        (bash("cat src/a.py", "Command: cat\nChunk ID: 1\nWall time: 0 seconds\nOutput:\nnew\n"), "new\n"),
         ((*edit("one", "1")[:2], "Error: read it first"), "one\ntwo\nthree\n"),
         (bash("sed -i s/a/b/ lib/a.py; git checkout -b new; pytest"), "one\ntwo\nthree\n"),
     ],
@@ -123,6 +124,7 @@ def test_content_is_replayed(embedded, call, content):
         bash("python - <<EOF\np = 'src/a.py'\nopen(p, 'w').write('')\nEOF"),
         bash("patch src/a.py < x.diff", "Exit code 1\nHunk #2 FAILED at 3."),
         edit("four", "4"),
+        ("Agent", {"prompt": "Tidy up src/a.py"}, "Done"),
     ],
 )
 def test_an_opaque_change_makes_content_unknown(embedded, call):
