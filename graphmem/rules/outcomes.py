@@ -67,6 +67,11 @@ def shows_failure(output: str) -> bool:
     return any(cause.search(line) for line in _lines(output) for cause in _CAUSES[:2])
 
 
+def ends_in_a_complaint(output: str) -> bool:
+    """In any language, a program puts its name before one: `cat: a.csv: Datei nicht gefunden`."""
+    return shows_failure(output[-400:]) or any(re.match(r"[a-z]+: \S", line) for line in _lines(output)[-1:])
+
+
 def shows_success(output: str) -> bool:
     return any(map(_SUCCESS.search, _lines(output)))
 

@@ -27,11 +27,15 @@ _INTENT = (
 )
 _LOOKING = (
     r"(?:double-)?(?:check|look|see|read|re-read|verify|examin|inspect|search|find|explor|understand|confirm"
-    r"|review|investigat|test|run|re-?run|view|take a|think|trace|dig|grep|start|continue|proceed|debug)"
+    r"|review|investigat|test|run|re-?run|view|take a|think|trace"
+    r"|dig|grep|start|gather|pull up|continue|proceed|debug)"
 )
 _ANNOUNCES = re.compile(rf"\W*{_OPENER}(?:{_INTENT}\b|(?<=now ){_LOOKING})", re.IGNORECASE)
 _ANNOUNCES_A_LOOK = re.compile(rf"\W*{_OPENER}{_INTENT} {_LOOKING}", re.IGNORECASE)
 _TRAILING_LOOK = re.compile(rf"\s*(?:[,;—–]|\s-)\s*{_OPENER}{_INTENT} {_LOOKING}.*", re.IGNORECASE)
+_SUBORDINATE = re.compile(
+    r"(?:since|because|as|if|given|before|after|once|while|to|now that)\b", re.IGNORECASE
+)
 _CONCLUDES = re.compile(
     r"\b(because|caus(?:e|es|ed)|the (?:bug|issue|problem|fix|reason|key|solution)|turns out|found|confirmed"
     r"|instead|rather than|decid\w+|cho(?:se|ose)|means|so that|therefore|since|but|however|only|never|must"
@@ -41,9 +45,12 @@ _CONCLUDES = re.compile(
 _WAVERS = re.compile(r"\b(maybe|perhaps|might|hmm+|wait|i wonder|not sure|unless)\b", re.IGNORECASE)
 _COURTESY = re.compile(
     r"\b(thanks?|thank you|you['’]re welcome|let me know|feel free|anything else|happy to help|have a \w+ day"
+    r"|(?:i can|can i)(?: certainly)? (?:help|assist)|i understand (?:how|your)|sorry to hear"
+    r"|please (?:provide|confirm)"
     r"|i apologi[sz]e|sorry for|you['’]re (?:absolutely )?right)\b",
     re.IGNORECASE,
 )
+LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
 _CONCRETE = re.compile(r"`|\d|\w[_/.]\w|[a-z][A-Z]")
 
 
@@ -76,16 +83,21 @@ def sentences(text: str) -> Iterator[Sentence]:
 
 def without_announcement(sentence: str) -> str:
     """ "The build is clean, so let me run the tests" says only that the build is clean."""
-    return _TRAILING_LOOK.sub("", sentence)
+    rest = _TRAILING_LOOK.sub("", sentence)
+    return sentence if len(rest.split()) < 3 or _SUBORDINATE.match(rest) else rest
 
 
 def worth(sentence: str) -> float:
     """About 1 for a plain statement, and 0 for one that says nothing, such as "Let me check the file"."""
     words = _WORD.findall(sentence)
-    concludes, is_concrete = bool(_CONCLUDES.search(sentence)), bool(_CONCRETE.search(sentence))
+    concludes, is_concrete = (
+        bool(_CONCLUDES.search(sentence)),
+        bool(_CONCRETE.search(LIST_MARK.sub("", sentence))),
+    )
     if not words or (sentence.isascii() and len(words) < 3 and sentence.endswith("!")):
         return 0
-    if _COURTESY.search(sentence) and not is_concrete:
+    # A question is no finding. If it is still unanswered, it is among what is open.
+    if (_COURTESY.search(sentence) or sentence.endswith(("?", "？"))) and not is_concrete:
         return 0
     if _ANNOUNCES_A_LOOK.match(sentence):
         return 0.5 if re.search(r"\b(because|since|instead)\b", sentence) else 0

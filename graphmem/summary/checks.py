@@ -1,7 +1,9 @@
 """The latest result of each test, build or script, and what else failed."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from graphmem.model.text import one_line, to_json
 from graphmem.rules import outcomes, programs
@@ -23,20 +25,32 @@ def checks_and_failures(work: Work, files: Sequence[ChangedFile]) -> Iterator[No
     for step in work.steps:
         if step.result and (step.failed or not step.never_ran):
             runs.setdefault(_attempt(step), []).append(step)
-    latest = {steps[-1].call.id: steps[-1] for steps in runs.values()}
-    checks = {id: step for id, step in latest.items() if _is_check(step)}
+    latest = [steps[-1] for steps in runs.values()]
+    passes = {
+        _runner(step): step for step in work.steps if step.result and not step.failed and _has_passed(step)
+    }
+
+    def later_pass(step: Step) -> Step | None:
+        """A later run of the same test runner or build tool, with other arguments."""
+        other = passes.get(_runner(step)) if step.purpose == "check" else None
+        return other if other and work.is_after(other.call, step.call) else None
+
+    checks = {step.call.id: step for step in latest if _is_check(step)}
     for step in checks.values():
-        yield _check(work, step, files)
-    by_cause: dict[str, list[tuple[Step, Step]]] = {}
+        yield _check(work, step, files, later_pass(step))
+    by_cause: dict[str, list[tuple[Step, Step]]] = defaultdict(list)
     for steps in runs.values():
         for step in steps:
             if step.failed and step.call.id not in checks:
-                by_cause.setdefault(next(iter(outcomes.causes(step.output)), ""), []).append(
-                    (step, steps[-1])
-                )
+                by_cause[next(iter(outcomes.causes(step.output)), "")].append((step, steps[-1]))
     for failures in by_cause.values():
         step, last = max(failures, key=lambda pair: work.order[pair[0].call.id])
         yield _failure(step, len(failures), None if last.failed else last)
+
+
+def _runner(step: Step) -> str:
+    """Such as `pytest`, `go test` or `npm run lint`."""
+    return " ".join(takewhile(str.isalpha, programs.check_in(step.script).split()))
 
 
 def _attempt(step: Step) -> str:
@@ -56,17 +70,18 @@ def _is_check(step: Step) -> bool:
 
 def _has_passed(step: Step) -> bool:
     """After a pipe or a semicolon the exit code is another program's, so then the output must say so."""
-    is_sure = (
-        not step.output or not programs.hides_exit_code(step.script) or outcomes.shows_success(step.output)
-    )
-    return step.purpose == "check" and is_sure
+    if step.purpose != "check" or step.never_ran:
+        return False
+    return not step.output or not programs.hides_exit_code(step.script) or outcomes.shows_success(step.output)
 
 
-def _check(work: Work, step: Step, files: Sequence[ChangedFile]) -> Note:
+def _check(work: Work, step: Step, files: Sequence[ChangedFile], later_pass: Step | None) -> Note:
     since = [file for file in files if not file.is_scratch and file.changed_after(work, step.event)]
     status = "failed" if step.failed else "passed" if _has_passed(step) else "ran"
     outdated = ""
-    if since and step.purpose == "check":
+    if later_pass and (since or step.failed):
+        outdated = f" (a later `{one_line(_runner(step), 40)}` passed, at {later_pass.event.id})"
+    elif since and step.purpose == "check":
         names = [posixpath.basename(file.path) for file in since]
         more = f" and {len(names) - _FILES_NAMED} more" * (len(names) > _FILES_NAMED)
         outdated = f" (NOT RUN AGAIN since {one_line(', '.join(names[:_FILES_NAMED]), 120)}{more} changed)"
@@ -77,7 +92,11 @@ def _check(work: Work, step: Step, files: Sequence[ChangedFile]) -> Note:
     *longer, short = (
         f"`{step.title(width)}`{verdict}{_quoted(step, lines[:most])}" for width, most in _FORMS[status]
     )
-    worth = freshness(step.age) ** 2 * (1 if status == "ran" else 2) * (0.7 if since else 1)
+    worth = (
+        freshness(step.age) ** 2
+        * (1 if status == "ran" else 2)
+        * (0.4 if later_pass else 0.7 if since else 1)
+    )
     status = "stale" if since and status == "passed" else status
     return Note("checks", step.event, short, worth, longer, subject=step.title(120), status=status)
 

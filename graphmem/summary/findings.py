@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from heapq import heappop, heappush
+from itertools import islice
 from math import log
+from typing import NamedTuple
 
 from graphmem.model.events import Event
 from graphmem.model.text import one_line
-from graphmem.rules.sentences import sentences, without_announcement, worth
+from graphmem.rules.sentences import LIST_MARK, sentences, without_announcement, worth
 from graphmem.summary.model import Note
 from graphmem.summary.steps import Step, Work, freshness, is_by_the_user, values_of
 
@@ -21,7 +23,7 @@ _POINTER = re.compile(r"https?://\S+|\b[A-Z]+-\d+\b|#?\b\d{2,}\b|[\w./-]+\.(?:md
 _CODE, _LONGEST_BLOCK = 0.6, 8
 _SENTENCE_CHARS = 400
 _MOST_SENTENCES = 120
-
+_SHORT_ITEM, _JOINED_CHARS = 60, 300
 _REPEATED, _NOVELTY = 0.5, 0.7
 _CANDIDATES = 700
 _SUBAGENTS = ("Agent", "Task", "wait_agent", "TaskOutput")
@@ -30,6 +32,13 @@ _MARKUP = re.compile(r"^#+ +|\*\*|(?<=\|) +(?= )|(?<= ) +(?=\|)")
 
 Undone = Sequence[tuple[Event, Event]]
 """Each change that no longer holds, with the event that undid it."""
+
+
+class _Statement(NamedTuple):
+    place: int
+    text: str
+    worth: float
+    starts_line: bool
 
 
 def findings(work: Work, undone: Undone = ()) -> list[Note]:
@@ -92,18 +101,29 @@ def _notes(event: Event, text: str, weight: float, label: str) -> Iterator[Note]
 
 
 @lru_cache(maxsize=4_096)
-def _sentences(text: str) -> list[tuple[int, str, float, bool]]:
+def _sentences(text: str) -> list[_Statement]:
     """The further into a text, the less a sentence is worth, so that no one text takes all the tokens."""
-    found, kept, in_block = [], 0, 0
-    for place, each in enumerate(sentences(text)):
+    worthy = islice((each for each in _statements(text) if each.worth), _MOST_SENTENCES)
+    return [
+        each._replace(text=one_line(each.text, _SENTENCE_CHARS), worth=each.worth / (1 + at / 25))
+        for at, each in enumerate(worthy)
+    ]
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    """Sentences. One that says little alone, such as a short item of a list, goes with the one before it."""
+    last, in_block = _Statement(0, "", 0, False), 0
+    for each in sentences(text):
         in_block = in_block + 1 if each.is_code else 0
         words = each.text if each.is_code else _MARKUP.sub("", without_announcement(each.text))
         value = _CODE * (in_block <= _LONGEST_BLOCK and len(words) > 8) if each.is_code else worth(words)
-        if value:
-            found.append((place, one_line(words, _SENTENCE_CHARS), value / (1 + kept / 25), each.starts_line))
-            if (kept := kept + 1) == _MOST_SENTENCES:
-                break
-    return found
+        is_item = bool(LIST_MARK.match(words)) and len(words) < _SHORT_ITEM
+        if is_item and value and last.worth and len(last.text) + len(words) < _JOINED_CHARS:
+            last = last._replace(text=f"{last.text} {words}", worth=max(last.worth, value))
+        else:
+            yield last
+            last = _Statement(last.place + 1, words, value, each.starts_line)
+    yield last
 
 
 def _distinct(ranked: Sequence[Note]) -> list[Note]:

@@ -75,7 +75,7 @@ class Step:
         flagged = self.result.error or bool(self.exit_code)
         if self.purpose == "look":
             # A search that finds nothing exits with 1, and what a file says is no failure of the command.
-            return flagged and outcomes.shows_failure(self.output[-400:])
+            return flagged and outcomes.ends_in_a_complaint(self.output)
         if self.purpose:
             return flagged or outcomes.shows_failure(self.output)
         return flagged or (not self.result.reads and outcomes.is_refusal(self.output))

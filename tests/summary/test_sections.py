@@ -63,3 +63,22 @@ def test_a_slash_command_is_one_line_and_the_hosts_notes_are_none(embedded):
     messages = [{"role": "user", "content": text} for text in (f"{notes}Use tabs.", command, notes)]
     embedded.session("s").compact(messages)
     assert [each.text for each in embedded.summary("s").requests] == ["Use tabs.", "/review 12"]
+
+
+def test_a_failed_check_names_a_later_pass_of_the_same_runner(embedded):
+    session = embedded.session("s")
+    bash(session, "go test ./api/...", "--- FAIL: TestPay", error=True)
+    everything = bash(session, "go test ./...", "ok  api")
+    assert f"a later `go test` passed, at {everything.id}" in embedded.summary("s").checks[0].text
+
+
+def test_a_complaint_in_another_language_is_a_failure(embedded):
+    bash(embedded.session("s"), "cat alt.csv", "cat: alt.csv: Datei nicht gefunden", error=True)
+    assert "Datei nicht gefunden" in embedded.summary("s").failures[0].text
+
+
+def test_short_items_stay_with_their_lead_in_and_questions_are_no_findings(embedded):
+    embedded.session("s").message(
+        "assistant", "I can help you. Flight 12 has:\n- Seats: 3\n- Price: $9\nIs that fine?"
+    )
+    assert [each.text for each in embedded.summary("s").findings] == ["Flight 12 has: - Seats: 3 - Price: $9"]

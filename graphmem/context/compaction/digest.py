@@ -27,7 +27,7 @@ _INSTRUCTING = ("user", "system", "developer")
 _STATES = 50
 _MOST_STEPS, _CALL_CHARS, _RESULT_CHARS = 30, 70, 60
 # Each part's share of what the parts before it have left.
-_ASKED_SHARE, _STATE_SHARE, _SUMMARY_SHARE, _STEPS_SHARE, _EXCERPTS_SHARE = 0.6, 0.3, 0.58, 0.1, 0.45
+_ASKED_SHARE, _STATE_SHARE, _SUMMARY_SHARE, _STEPS_SHARE, _EXCERPTS_SHARE = 0.6, 0.3, 0.52, 0.07, 0.27
 # In a small digest a few identifiers are worth more than a few lines.
 _FOR_IDENTIFIERS = 200
 

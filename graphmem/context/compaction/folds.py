@@ -16,8 +16,8 @@ from statistics import median_low
 from graphmem.context.compaction.sizes import Sized
 
 # Shares of the tokens that the budget leaves after the opening.
-_DIGEST = 0.36
-_RECENT, _SIGNED = 0.08, 0.02
+_DIGEST = 0.38
+_RECENT, _SIGNED = 0.06, 0.02
 _ASKED, _INSTRUCTIONS = 0.25, 0.2
 _LEAST_DIGEST = 0.12
 _PREVIEW = 0.30
