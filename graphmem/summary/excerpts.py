@@ -54,14 +54,14 @@ def excerpt(view: View, session: str, bounds: Bounds) -> Excerpt:
     seqs = {each.seq for each in requests}
     seqs |= {each.last_seq - back for each in requests for back in range(_LAST_WORDS)}
     said = view.select(EventFilter(seqs=sorted(seqs), session=session, kinds=["message"]), len(seqs))
-    kept = [*latest, *_changes(view, session, bounds.changes, before), *said]
+    kept = [*latest, *earlier_changes(view, session, bounds.changes, before), *said]
     kept += (event for event in opening if event.kind != "tool_call")
     # An earlier call comes only with its result, or it would seem to have had none.
     calls = {event.call for event in kept if event.call} - {event.id for event in latest}
     return Excerpt([*kept, *view.events_by_id(calls).values()], is_whole=False)
 
 
-def _changes(view: View, session: str, most: int, last: int) -> list[Event]:
+def earlier_changes(view: View, session: str, most: int, last: int) -> list[Event]:
     """The latest changes, and of those before them the last of each resource."""
     found = view.changes_in(session, 5 * most, last)
     last_of = {event.changes: event for event in reversed(found)}

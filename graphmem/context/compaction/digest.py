@@ -18,13 +18,14 @@ from graphmem.rendering.budget import Counter, TokenBudget
 from graphmem.rendering.packing import Line, pack
 from graphmem.rules.outcomes import causes
 from graphmem.rules.recall import as_data
+from graphmem.summary.excerpts import earlier_changes
 from graphmem.summary.requests import requests
 from graphmem.summary.steps import Step, read_work
 from graphmem.summary.writing import notes_on, summary_of
 
 _ASKED = "The user's earlier messages, which still hold"
 _INSTRUCTING = ("user", "system", "developer")
-_STATES = 50
+_STATES, _EARLIER_CHANGES = 50, 100
 _MOST_STEPS, _CALL_CHARS, _RESULT_CHARS = 30, 70, 60
 # Each part's share of what the parts before it have left.
 _ASKED_SHARE, _STATE_SHARE, _SUMMARY_SHARE, _STEPS_SHARE, _EXCERPTS_SHARE = 0.6, 0.3, 0.52, 0.07, 0.27
@@ -47,8 +48,11 @@ def digest(isolation: IsolationScope, folded: Folded, tokens: int, count: Counte
 class _Writer:
     def __init__(self, isolation: IsolationScope, folded: Folded) -> None:
         # What stays in view is read too, since it may have overtaken what is folded.
-        ids = map(event_id, {*folded.latest, *folded.asked, *folded.in_view})
-        work = read_work(isolation.view, isolation.view.events_by_id(ids).values())
+        view, ids = isolation.view, {*map(event_id, (*folded.latest, *folded.asked, *folded.in_view))}
+        if folded.is_long:
+            changes = earlier_changes(view, isolation.session, _EARLIER_CHANGES, folded.latest[0] - 1)
+            ids.update(id for result in changes for id in (result.id, result.call or result.id))
+        work = read_work(view, view.events_by_id(ids).values())
         in_view, asked = set(folded.in_view), set(folded.asked)
         self._marker, self._order = str(folded.marker), work.order
         self._asked = [each for each in requests(work, _INSTRUCTING) if each.event.seq in asked]

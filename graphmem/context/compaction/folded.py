@@ -24,6 +24,11 @@ class Folded:
     in_view: tuple[int, ...]
     """Those that stay in the list, and so need not be repeated."""
 
+    @property
+    def is_long(self) -> bool:
+        """Whether there may be events before the `latest`."""
+        return len(self.latest) >= _LATEST
+
 
 def folded_by(fold: Fold, listed: MessageList) -> Folded:
     """The list's own events, and those that a digest in it stands for. What was edited out stays out."""

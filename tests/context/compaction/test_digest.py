@@ -111,3 +111,8 @@ def test_a_long_real_run_folds_into_its_diagnosis(embedded, data):
 def test_most_facts_of_real_runs_stay_in_view(embedded, data):
     facts = in_view([*cuts(data)], lambda run: embedded.namespace(run).session("s").compact)
     assert float(share_of(facts)) >= 0.83
+
+
+def test_a_file_that_was_changed_long_ago_is_still_named(embedded):
+    messages = [*step("sed -i s/a/b/ src/rates.py"), *wandering(300)]
+    assert "src/rates.py" in folded(embedded, messages).partition("## Changes")[2].partition("\n## ")[0]
