@@ -62,7 +62,7 @@ def rules_in(message: str) -> Iterator[tuple[str, float]]:
     if not _ANY_SIGN.search(message.lower()):
         return
     for each in sentences(message):
-        text = " ".join(each.text.split())
+        text = " ".join(each.text.split()).removeprefix("- ").removeprefix("* ")
         if each.is_code or len(text) > _LONGEST_RULE or text.endswith(("?", "？")):
             continue
         if sureness := _sureness(text):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from graphmem.log.view import parse_arguments
@@ -11,6 +11,7 @@ from graphmem.model.events import Event
 from graphmem.model.text import one_line
 from graphmem.rendering.packing import Line
 from graphmem.rules.sentences import sentences, without_announcement, worth
+from graphmem.summary.actions import actions
 from graphmem.summary.changes import changed_files, changes
 from graphmem.summary.model import Note, Section, SummaryLine
 from graphmem.summary.requests import requests
@@ -60,16 +61,25 @@ def session_entries(work: Work) -> SessionEntries:
     """`work` is of one session."""
     files = changed_files(work)
     paths = {file.path for file in files}
-    changed = sorted(changes(work, files), key=lambda note: (-note.worth, -note.event.seq))
-    edits = [note for note in changed if note.subject in paths]
+    edits = _best_first(note for note in changes(work, files) if note.subject in paths)
     # A reply tells of a commit or a push better than the command's output does.
     commands = {step.event.id for step in work.steps if step.script}
-    acts = [entry_of(note) for note in changed if note.subject not in paths and note.event.id not in commands]
+    acts = [entry_of(note) for note in _best_first(actions(work)) if note.event.id not in commands]
     turns = [*_turns(work, sorted(work.order[step.call.id] for file in files for step in file.steps))]
     answered = [turn for turn in turns[1:] if any(len(lines) > 1 for lines in turn.forms.values())]
-    main = [*turns[:1], *([_edits(work, edits)] if edits else acts[:3]), *answered[-1:]]
+    main = [*turns[:1], *answered[-1:]]
+    if edits:
+        # The files are of the whole session, so they follow its last reply.
+        listed = _edits(work, edits)
+        main.append(listed._replace(event=main[-1].event) if main else listed)
+    else:
+        main += acts[:3]
     keys = {entry.key for entry in main}
     return SessionEntries(main, [entry for entry in (*turns, *acts) if entry.key not in keys])
+
+
+def _best_first(notes: Iterable[Note]) -> list[Note]:
+    return sorted(notes, key=lambda note: (-note.worth, -note.event.seq))
 
 
 def _turns(work: Work, edited: Sequence[int]) -> Iterator[Entry]:
@@ -144,7 +154,7 @@ def _edits(work: Work, notes: Sequence[Note]) -> Entry:
 
 
 def _file(note: Note) -> str:
-    status = "" if note.status == "changed" else f" ({note.status})"
+    status = "" if note.status in ("edited", "written") else f" ({note.status})"
     return one_line(posixpath.basename(note.subject or ""), 60) + status
 
 

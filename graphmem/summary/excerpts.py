@@ -51,6 +51,8 @@ def excerpt(view: View, session: str, bounds: Bounds) -> Excerpt:
     before = latest[-1].seq
     opening = view.select(EventFilter(session=session, last=before), _OPENING)
     requests = view.requests(bounds.requests, session=session, last=before)
+    if first := sorted({event.request for event in opening if event.request}):
+        requests += view.requests(len(first), ids=first)
     seqs = {each.seq for each in requests}
     seqs |= {each.last_seq - back for each in requests for back in range(_LAST_WORDS)}
     said = view.select(EventFilter(seqs=sorted(seqs), session=session, kinds=["message"]), len(seqs))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 
 from graphmem.log.view import View
 from graphmem.model.events import Event
@@ -16,7 +15,7 @@ from graphmem.summary.excerpts import Bounds, excerpt, in_order_of_time
 from graphmem.summary.model import Note, Section, Summary, SummaryLine
 from graphmem.summary.steps import Work, is_by_the_user, read_work
 from graphmem.summary.unfinished import unfinished
-from graphmem.summary.writing import HEADINGS, day, minute
+from graphmem.summary.writing import HEADINGS, minute
 
 _TOKENS_PER_SESSION = 350
 _MOST_SESSIONS = 40
@@ -95,7 +94,7 @@ def write_overview(
     overview: Overview, rules: Sequence[Note], budget: TokenBudget, *, title: str = "", left_out: str = ""
 ) -> Summary:
     """`rules` has the oldest first. `left_out` ends a text that does not tell everything."""
-    standing = [entry_of(note, dated=True) for note in rules]
+    standing = [entry_of(note, dated=True)._replace(key=f"rule {note.key}") for note in rules]
     left = {
         section: [entry_of(note, dated=True) for note in overview.left if note.section == section]
         for section in _LEFT
@@ -164,14 +163,18 @@ def _ranked(entries: Iterable[Entry]) -> list[Line]:
 
 def _written(heading: str | None, entries: Sequence[Entry], chosen: Chosen) -> Iterator[str]:
     """Sessions overlap, so work has a new heading wherever the session or the day changes."""
+    head: Event | None = None
+    for entry in entries:
+        if entry.key in chosen:
+            if head is None or not (heading or _goes_on(head, entry.event)):
+                head = entry.event
+                yield f"## {heading}" if heading else _heading(head)
+            yield chosen[entry.key]
 
-    def place(entry: Entry) -> object:
-        return heading or (entry.event.session, entry.event.at and day(entry.event.at))
 
-    for _, group in groupby((entry for entry in entries if entry.key in chosen), place):
-        listed = [*group]
-        yield f"## {heading}" if heading else _heading(listed[0].event)
-        yield from (chosen[entry.key] for entry in listed)
+def _goes_on(head: Event, event: Event) -> bool:
+    same_day = event.at is None or (head.at is not None and head.at.date() == event.at.date())
+    return head.session == event.session and same_day
 
 
 def _heading(event: Event) -> str:

@@ -156,6 +156,7 @@ def read_without_writing(folder, twin):
         with Memory.open(twin) as upgraded:
             assert_same_graph(memory, upgraded)
             assert memory.verify() == upgraded.verify()
+            assert memory.summary() == upgraded.summary()
         assert "e19" in [hit.id for hit in memory.search("ferry")]
         with pytest.raises(StoreError, match="cannot write to the store"):
             memory.session("trip").message("user", "Hello?")

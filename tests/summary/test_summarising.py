@@ -108,6 +108,18 @@ def test_a_long_session_keeps_its_first_request_its_rules_and_its_files(memory, 
     assert not summary.open
 
 
+def test_a_long_first_request_is_told_by_its_last_reply(embedded, monkeypatch):
+    monkeypatch.setattr(summarising, "BOUNDS", Bounds(latest=2, requests=1, changes=1))
+    session = embedded.session("s")
+    session.message("user", "Find the leak")
+    for n in range(16):
+        session.tool("Read", {"file_path": f"/r/{n}.py"}, "x")
+    session.message("assistant", "The leak is in the pool.")
+    for n in range(4):
+        talk(session, f"Step {n}", f"Step {n} is done.")
+    assert "The leak is in the pool." in embedded.summary("s").text
+
+
 def test_an_isolation_scope_is_told_only_what_it_may_see(embedded):
     for id in ("a", "b", "alone"):
         talk(embedded.session(id, isolated=id == "alone"), f"Task of {id}", "It is done.")
@@ -160,4 +172,5 @@ def test_no_section_is_empty_for_want_of_english(embedded):
     assert all(getattr(summary, name) for name in HEADINGS)
     talk(embedded.session("zh"), "请总是用中文回答。", "好的，之后都用中文。")
     rules = [line.text for line in embedded.summary().requests if line.status == "rule"]
+    assert "user: Der Import stürzt ab." in embedded.summary().text
     assert rules == ["Verwende niemals git push --force.", "请总是用中文回答。"]
