@@ -14,7 +14,7 @@ from graphmem.summary.excerpts import Bounds, Source, excerpt, in_order_of_time,
 from graphmem.summary.model import Note, Summary
 from graphmem.summary.overview import read_overview, sessions_of, write_overview
 from graphmem.summary.standing import search_for_rules, standing_rules
-from graphmem.summary.steps import Work, is_by_the_user, read_work
+from graphmem.summary.steps import Said, Work, is_by_the_user, read_work
 from graphmem.summary.writing import day, minute, notes_on, summary_of
 
 BOUNDS = Bounds(latest=1_000, requests=200, changes=200)
@@ -22,6 +22,7 @@ _TOKENS_PER_PROMPT, _FEWEST_PROMPTS, _MOST_PROMPTS = 8, 100, 2_000
 _TITLE = "# Memory: a summary of"
 _NOTHING = "Nothing to summarise yet."
 _RULE_WORTH = 2
+_ONGOING_CHARS = 5_000
 
 
 class SessionNotes(NamedTuple):
@@ -44,12 +45,14 @@ def summarise(source: Source, session: str | None, budget: TokenBudget) -> Summa
 
 
 def notes_on_session(view: View, session: str, bounds: Bounds, *, is_ongoing: bool = False) -> SessionNotes:
-    """If the session `is_ongoing`, its end is in view elsewhere, and the keyword index is not searched."""
+    """If the session `is_ongoing`, its end is in view elsewhere, and speed counts for more than reach."""
     found, is_whole = excerpt(view, session, bounds)
     if not is_ongoing and sum(map(is_by_the_user, found)) >= bounds.requests and not is_whole:
         found += (note.event for note in standing_rules(view, search_for_rules(view, session)))
     events = in_order_of_time(found)
     work = read_work(view, events)
+    if is_ongoing:
+        work.said = _latest_words(work.said)
     rules = {note.event.id: note.worth for note in standing_rules(view, events)}
     notes = [
         replace(note, worth=note.worth + _RULE_WORTH * rules.get(note.event.id, 0))
@@ -57,6 +60,18 @@ def notes_on_session(view: View, session: str, bounds: Bounds, *, is_ongoing: bo
         if not (note.section == "requests" and is_command(note.text))
     ]
     return SessionNotes(notes, work, events, is_whole)
+
+
+def _latest_words(said: Sequence[Said]) -> list[Said]:
+    """Ranking the agent's sentences is most of a summary's cost, so only its latest words are kept."""
+    kept, left = [], _ONGOING_CHARS
+    for each in reversed(said):
+        if each.event.role != "assistant":
+            kept.append(each)
+        elif left > 0:
+            kept.append(each)
+            left -= len(each.text)
+    return kept[::-1]
 
 
 def _of_session(view: View, session: str, budget: TokenBudget) -> Summary:
