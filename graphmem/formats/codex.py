@@ -38,7 +38,10 @@ _HEADINGS = {
     "Total output lines: ": "original_lines",
 }
 _HEADING = re.compile(f"({'|'.join(_HEADINGS)})(.*?)(?: seconds)?\n")
-_ENVELOPE = re.compile(f"(?:(?:{'|'.join(_HEADINGS)}).*\n)+Output:(?:\n|\\Z)")
+# Some versions begin with the command, which may have many lines.
+_ENVELOPE = re.compile(
+    f"(?:Command: (?s:.*?)\n(?=Chunk ID: ))?(?P<headings>(?:(?:{'|'.join(_HEADINGS)}).*\n)+)Output:(?:\n|\\Z)"
+)
 _NOTED = ("error", "warning", "thread_rolled_back")
 _ECHO = re.compile(
     r"(user|agent)_(message|reasoning).*|(task|turn|item)_(started|completed?|aborted)|token_count"
@@ -244,7 +247,7 @@ def _unwrap(result: Part, text: str, ended: dict[str, Any]) -> Part:
     """A command's output as the payload, and what Codex wrote around it as fields."""
     fields = dict(result.fields)
     if envelope := _ENVELOPE.match(text):
-        for heading, value in _HEADING.findall(envelope[0]):
+        for heading, value in _HEADING.findall(envelope["headings"]):
             name = _HEADINGS[heading]
             number = name != "chunk_id" and re.fullmatch(r"-?\d{1,18}(\.\d+)?", value)
             fields[name] = (float if number[1] else int)(value) if number else value

@@ -15,7 +15,7 @@ from graphmem import messages
 from graphmem.messages import openai_chat
 from graphmem.messages.content import expect
 from graphmem.messages.dialect import Dialect
-from graphmem.messages.hosts import is_by_the_host
+from graphmem.messages.hosts import is_all_by_the_host
 from graphmem.messages.model import Message, Part, Piece
 from graphmem.messages.places import Data
 from graphmem.model.errors import InputError
@@ -66,7 +66,7 @@ def read_live(message: Any, dialect: Dialect | None = None) -> Message:
     dialect = dialect or owner_of(data) or PLAIN
     parts = [piece for piece in _read(dialect, _unmarked(data)) if isinstance(piece, Part)]
     for part in parts:
-        part.injected |= part.role == "user" and is_by_the_host(part.payload)
+        part.injected |= part.role == "user" and is_all_by_the_host(part.payload)
     return dialect.message(data, parts)
 
 

@@ -22,7 +22,7 @@ _CAUSES = tuple(
             r"^(?:ERROR|[Ee]rror(?:\[\w+\])?|fatal|FATAL|npm (?:ERR!|error))[: ]|^(?:--- )?FAIL(?:ED|URE)?\b"
             r"|^[\w./-]+: \*\*\*|: (?:command not found|No such file or directory|Permission denied)$"
             r"|\b[1-9]\d* (?:failed|failing)\b|^Traceback \(most recent|\bBUILD FAIL|^Found [1-9]\d* errors?"
-            r"|: No module named |^Hunk #\d+ FAILED|^✖ [1-9]\d* problems? \([1-9]"
+            r"|^raise \w+(?:\(|$)|: No module named |^Hunk #\d+ FAILED|^✖ [1-9]\d* problems? \([1-9]"
         ),
         (
             r"(?i)\b(?:error|fail(?:ed|ure)?|cannot|can't|could not|unable|denied|refused"

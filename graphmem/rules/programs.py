@@ -18,7 +18,7 @@ _LAUNCHER = re.compile(
 )
 _GOAL = r"(?:test|check|lint|build|vet|clippy|compile|verify|typecheck|type-check|ci|e2e)"
 _CHECK = re.compile(
-    r"(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|gotestsum"
+    r"(?:py\.?test|django test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|gotestsum"
     r"|tsc|mypy|pyright|ruff"
     r"|flake8|pylint|eslint|shellcheck|golangci-lint|staticcheck|rubocop|py_compile|xcodebuild|make|ninja|gcc"
     r"|g\+\+|clang|javac|rustc)(?: |$)"

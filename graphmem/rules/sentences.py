@@ -17,7 +17,7 @@ _SENTENCE = re.compile(
 _LINE = re.compile(
     r"(?:(?![ \t]*(?:[#|]|```|~~~))[^\n]{55,120}(?<![.!?:|;{}])\n(?= *(?:[^\W\d]|`[^`]|\()))*[^\n]+"
 )
-_LONGEST_LINE = 4_000
+_LONGEST_LINE, _FEW_WORDS = 4_000, 7
 _WORD = re.compile(r"[^\W\d_]+")
 
 _OPENER = r"(?:(?:now|next|first|then|so|ok|okay|good|great|actually|also|finally|wait|but|and|alright)\W+)*"
@@ -94,7 +94,7 @@ def worth(sentence: str) -> float:
         bool(_CONCLUDES.search(sentence)),
         bool(_CONCRETE.search(LIST_MARK.sub("", sentence))),
     )
-    if not words or (sentence.isascii() and len(words) < 3 and sentence.endswith("!")):
+    if not words or (sentence.isascii() and len(words) < 3 and _is_interjection(sentence)):
         return 0
     # A question is no finding. If it is still unanswered, it is among what is open.
     if (_COURTESY.search(sentence) or sentence.endswith(("?", "？"))) and not is_concrete:
@@ -102,8 +102,14 @@ def worth(sentence: str) -> float:
     if _ANNOUNCES_A_LOOK.match(sentence):
         return 0.5 if re.search(r"\b(because|since|instead)\b", sentence) else 0
     value = (1.4 if concludes else 1) * (1.2 if is_concrete else 1)
+    if sentence.isascii() and len(words) < _FEW_WORDS and not (concludes or is_concrete):
+        value *= 0.4
     if _ANNOUNCES.match(sentence):
         value *= 0.55
     if _WAVERS.search(sentence) or sentence.endswith(("?", "？")):
         value *= 0.5
     return value * (0.7 if sentence.endswith((":", "：")) else 1)
+
+
+def _is_interjection(sentence: str) -> bool:
+    return sentence.endswith("!") or bool(re.fullmatch(_OPENER, sentence, re.IGNORECASE))

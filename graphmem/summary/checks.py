@@ -102,13 +102,15 @@ def _check(work: Work, step: Step, files: Sequence[ChangedFile], later_pass: Ste
 
 
 def _failure(step: Step, times: int, success: Step | None) -> Note:
-    how = "failed" + f" ({times} times with this error)" * (times > 1)
+    how = "failed" + f" (one of {times} steps with this error)" * (times > 1)
     how += f", but worked at {success.event.id}" if success else ""
     lines = outcomes.causes(step.output) or [f"exit code {step.exit_code}"] * bool(step.exit_code)
     longer, short = (
         f"`{step.title(w)}` {how}{_quoted(step, lines[:most])}" for w, most in ((140, 3), (70, 1))
     )
     worth = freshness(step.age) * min(times, 4) ** 0.5 * (0.5 if success else 1)
+    # A throwaway script that crashed is less of a dead end than a command that does not work.
+    worth *= 0.6 if step.purpose == "run" and "\n" in step.script else 1
     status = "resolved" if success else "failed"
     return Note("failures", step.event, short, worth, [longer], subject=step.title(120), status=status)
 

@@ -20,6 +20,7 @@ from graphmem.summary.steps import Step, Work, freshness, is_by_the_user, values
 _REPLY, _REMARK, _THOUGHT, _REPORT = 1.4, 1.0, 0.65, 0.8
 _REFERENCE, _OPENING_STEPS, _POINTING_CHARS = 0.9, 4, 1_000
 _POINTER = re.compile(r"https?://\S+|\b[A-Z]+-\d+\b|#?\b\d{2,}\b|[\w./-]+\.(?:md|txt|rst)\b")
+_FIELD = re.compile(r"(?m)^(?!title)\w+:\t.*")
 _CODE, _LONGEST_BLOCK = 0.6, 8
 _SENTENCE_CHARS = 400
 _MOST_SENTENCES = 120
@@ -52,7 +53,10 @@ def findings(work: Work, undone: Undone = ()) -> list[Note]:
             )
     for step in _references(work):
         notes += _notes(
-            step.event, step.output, _REFERENCE * freshness(step.age), f"(from `{step.title(60)}`)"
+            step.event,
+            _FIELD.sub("", step.output),
+            _REFERENCE * freshness(step.age),
+            f"(from `{step.title(60)}`)",
         )
     for step in work.steps:
         given = step.call.arguments if isinstance(step.call.arguments, dict) else {}

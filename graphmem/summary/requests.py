@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from graphmem.messages.hosts import without_host_notes
 from graphmem.model.text import one_line
 from graphmem.rules.sentences import sentences
 from graphmem.summary.model import Note
@@ -14,10 +15,10 @@ _CONSTRAINT = re.compile(
     re.IGNORECASE,
 )
 _COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
-_HOST_NOTE = re.compile(
-    r"<(system-reminder|local-command-\w+|ide_\w+)>.*?</\1>|\[Request interrupted by user[^\]]*\]", re.DOTALL
-)
 _EXPANSION = "Base directory for this skill:"
+_REJECTION = re.compile(
+    r"The user doesn't want to .{0,300}?(?:the user said|the rejection):\s*(.+?)(?:\n\nNote: |$)", re.DOTALL
+)
 _ASKING_TOOLS = ("AskUserQuestion", "request_user_input")
 _LATEST = 3
 _SHORTEST, _LONGEST = 200, 20_000
@@ -37,15 +38,15 @@ def requests(work: Work, roles: tuple[str, ...] = ("user",)) -> Iterator[Note]:
     for step in work.steps:
         if step.call.tool in _ASKING_TOOLS and step.result and not step.failed:
             yield Note("requests", step.result, one_line(step.output, 600), 3, [one_line(step.output, 2_000)])
+        elif step.failed and (reason := _REJECTION.match(step.output)):
+            yield Note(
+                "requests", step.event, one_line(reason[1], 600), 3, label=f"(refusing `{step.title(60)}`)"
+            )
 
 
 def as_typed(said: Said) -> str:
     """What the user typed, without the host's notes. A slash command is one line, not its expansion."""
-    text = said.text.strip()
-    # In a message list, a host puts its notes and the user's words into one message.
-    if said.event.injected and not _HOST_NOTE.match(text):
-        return ""
-    text = _HOST_NOTE.sub("", text).strip()
+    text = "" if said.event.injected else without_host_notes(said.text)
     if text.startswith("<command-") and "name" in (command := dict(_COMMAND.findall(text))):
         return f"{command['name']} {command.get('args', '')}".strip()
     return "" if text.startswith(_EXPANSION) else text

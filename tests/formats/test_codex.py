@@ -69,3 +69,15 @@ def test_a_turn_that_forks_have_copied_is_logged_once_where_it_happened(embedded
 def test_a_real_fork_adds_only_its_own_turn(embedded, data):
     embedded.import_file(data / "codex/fork-conversation-2026-05-23-20-24-49.jsonl")
     assert [request.intent.split()[-1] for request in embedded.requests()] == ["one", "two", "three"]
+
+
+def test_an_envelope_may_begin_with_the_command(embedded, tmp_path):
+    output = "Command: sh -c 'a\nb'\nChunk ID: 9f\nProcess exited with code 2\nOutput:\nNo"
+    embedded.import_file(
+        save(
+            tmp_path / "f",
+            lines([*ROLLOUT[:-1], item(type="function_call_output", call_id="c", output=output)]),
+        )
+    )
+    [result] = embedded.events(kind="tool_result")
+    assert (embedded.read(result.id), result.error, result.fields["exit_code"]) == ("No", True, 2)

@@ -82,3 +82,12 @@ def test_short_items_stay_with_their_lead_in_and_questions_are_no_findings(embed
         "assistant", "I can help you. Flight 12 has:\n- Seats: 3\n- Price: $9\nIs that fine?"
     )
     assert [each.text for each in embedded.summary("s").findings] == ["Flight 12 has: - Seats: 3 - Price: $9"]
+
+
+def test_the_reason_that_a_user_gives_for_refusing_a_call_is_a_request(embedded):
+    refusal = (
+        "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+    )
+    bash(embedded.session("s"), "git push", f"{refusal}Open a pull request.", error=True)
+    [request] = embedded.summary("s").requests
+    assert request.text == "(refusing `git push`) Open a pull request."

@@ -21,14 +21,16 @@ from graphmem.rules.recall import as_data
 from graphmem.summary.excerpts import earlier_changes
 from graphmem.summary.requests import requests
 from graphmem.summary.steps import Step, read_work
-from graphmem.summary.writing import notes_on, summary_of
+from graphmem.summary.writing import HEADINGS, notes_on, summary_of
 
 _ASKED = "The user's earlier messages, which still hold"
+_HEADINGS = {**HEADINGS, "findings": "Findings and decisions (a later one may overrule an earlier)"}
 _INSTRUCTING = ("user", "system", "developer")
 _STATES, _EARLIER_CHANGES = 50, 100
 _MOST_STEPS, _CALL_CHARS, _RESULT_CHARS = 30, 70, 60
 # Each part's share of what the parts before it have left.
 _ASKED_SHARE, _STATE_SHARE, _SUMMARY_SHARE, _STEPS_SHARE, _EXCERPTS_SHARE = 0.6, 0.3, 0.52, 0.07, 0.27
+_LONG_MESSAGES_SHARE = 0.2
 # In a small digest a few identifiers are worth more than a few lines.
 _FOR_IDENTIFIERS = 200
 
@@ -75,7 +77,11 @@ class _Writer:
     def write(self, budget: TokenBudget) -> str:
         """The user's words stand outside the envelope that marks the rest as data."""
         head, body = [self._marker], list[str]()
-        if (for_asked := budget.after(self._marker).share(_ASKED_SHARE, "")).tokens > 0:
+        for_asked = budget.after(self._marker).share(_ASKED_SHARE, "")
+        # A pasted log must not take the tokens of the summary.
+        brief = sum(budget.count(f"- {each.event.id} {each.text}\n") for each in self._asked)
+        for_asked.tokens = min(for_asked.tokens, brief + int(_LONG_MESSAGES_SHARE * budget.tokens))
+        if for_asked.tokens > 0:
             head += summary_of(self._asked, self._order, for_asked, {"requests": _ASKED}).text.splitlines()
         parts: list[tuple[str, float, int, Callable[[TokenBudget, str], list[str]]]] = [
             ("## State", _STATE_SHARE, 0, self._state),
@@ -96,7 +102,7 @@ class _Writer:
         return [*pack(ranked, budget).values()]
 
     def _summary(self, budget: TokenBudget, shown: str) -> list[str]:
-        return summary_of(self._notes, self._order, budget).text.splitlines()
+        return summary_of(self._notes, self._order, budget, _HEADINGS).text.splitlines()
 
     def _latest_steps(self, budget: TokenBudget, shown: str) -> list[str]:
         """Where the work had got to, even if the agent said nothing as it went."""

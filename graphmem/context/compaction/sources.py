@@ -18,7 +18,7 @@ class Source(NamedTuple):
     age: int
     likelihood: float
     holds: bool = True
-    """False for an edit that failed or was undone. Its names are still in play, but not its lines."""
+    """False for a mere look, and an edit that failed or was undone. Only their names are still in play."""
 
     def weight(self, half_age: int) -> float:
         return self.likelihood * half_age / (half_age + self.age)
@@ -37,8 +37,12 @@ def sources_of(work: Work) -> list[Source]:
     for step in reversed(work.steps):
         title, result = step.title(_TITLE_CHARS), step.result
         holds = not (step.event.id in undone or step.call.id in undone or _is_failed_edit(step))
-        text = "\n".join(values_of(step.call.arguments))
-        found.append(Source(step.call, text, f"{step.call.id} {title}", step.age, _WRITTEN, holds))
+        is_code = bool(step.event.changes) or step.purpose not in (None, "look")
+        found.append(
+            Source(
+                step.call, _written(step), f"{step.call.id} {title}", step.age, _WRITTEN, holds and is_code
+            )
+        )
         if result is None:
             continue
         if result.topic not in answered:
@@ -49,6 +53,14 @@ def sources_of(work: Work) -> list[Source]:
             answered.add(result.topic)
         changers |= dict.fromkeys(result.changes, step.call.id)
     return sorted(found, key=lambda each: work.order[each.event.id])
+
+
+def _written(step: Step) -> str:
+    """Without the text that an edit replaced, which would read as if it still stood."""
+    given = step.call.arguments
+    if step.script or not isinstance(given, dict):
+        return step.script or "\n".join(values_of(given))
+    return "\n".join(values_of({name: value for name, value in given.items() if not name.startswith("old_")}))
 
 
 def _is_failed_edit(step: Step) -> bool:

@@ -116,3 +116,10 @@ def test_most_facts_of_real_runs_stay_in_view(embedded, data):
 def test_a_file_that_was_changed_long_ago_is_still_named(embedded):
     messages = [*step("sed -i s/a/b/ src/rates.py"), *wandering(300)]
     assert "src/rates.py" in folded(embedded, messages).partition("## Changes")[2].partition("\n## ")[0]
+
+
+def test_the_users_words_after_a_note_of_the_hosts_are_kept(embedded):
+    asked = user("<ide_opened_file>The user opened a.py</ide_opened_file>\nKeep the old URL.")
+    words = folded(embedded, [*wandering(2), asked, *wandering(40)]).partition("<memory>")[0]
+    assert "Keep the old URL." in words
+    assert "opened" not in words
