@@ -6,9 +6,9 @@ A message that is no rule is still a request, so a language with no cue here los
 import re
 from collections.abc import Iterator
 
-from graphmem.rules.sentences import sentences
+from graphmem.rules.sentences import Sentence, sentences
 
-_LONGEST_RULE = 300
+LONGEST_RULE = 300
 _TYPED_CHARS = 1_000
 """A longer message is mostly pasted, and its imperatives are someone else's."""
 
@@ -59,19 +59,32 @@ LASTING, LIKELY, PERHAPS = 3.0, 2.0, 1.0
 
 def rules_in(message: str) -> Iterator[tuple[str, float]]:
     """Each sentence that states a rule, and how surely it is meant to outlast its task."""
-    if not _ANY_SIGN.search(message.lower()):
+    if not may_hold_a_rule(message):
         return
+    for _, text in declared_in(message):
+        if len(text) <= LONGEST_RULE and (sureness := rule_sureness(text) - is_pasted(message)) > 0:
+            yield text, sureness
+
+
+def may_hold_a_rule(text: str) -> bool:
+    return bool(_ANY_SIGN.search(text.lower()))
+
+
+def is_pasted(message: str) -> bool:
+    return len(message) > _TYPED_CHARS
+
+
+def declared_in(message: str) -> Iterator[tuple[Sentence, str]]:
+    """The sentences that are neither code, quotation nor question, each with its words on one line."""
+    is_quoted = False
     for each in sentences(message):
+        is_quoted = each.text.startswith(">") if each.starts_line else is_quoted
         text = " ".join(each.text.split()).removeprefix("- ").removeprefix("* ")
-        if each.is_code or len(text) > _LONGEST_RULE or text.endswith(("?", "？")):
-            continue
-        if sureness := _sureness(text):
-            sureness -= len(message) > _TYPED_CHARS
-            if sureness:
-                yield text, sureness
+        if not (each.is_code or is_quoted or text.endswith(("?", "？"))):
+            yield each, text
 
 
-def _sureness(sentence: str) -> float:
+def rule_sureness(sentence: str) -> float:
     if _LASTING.search(sentence):
         return LASTING
     if _LIKELY.search(sentence) or _IN_OTHER_LANGUAGES.search(sentence):
