@@ -13,7 +13,7 @@ from graphmem.model.errors import InputError, NotFoundError, Refusal
 from graphmem.model.graph import STATE_RELATIONS
 from graphmem.model.ids import label_of
 from graphmem.model.sizes import least_size
-from graphmem.model.states import Delta, Quote, State, StateNode
+from graphmem.model.states import Delta, Origin, Quote, State, StateNode
 from graphmem.rules import isu
 
 StateLike = State | Mapping[str, Any]
@@ -27,6 +27,8 @@ class Proposal:
     add: Sequence[StateLike] = ()
     update: Sequence[StateLike] = ()
     remove: Sequence[str] = ()
+    retire: Sequence[str] = ()
+    origin: Origin = "agent"
 
     def __post_init__(self) -> None:
         for name, part in (("add", self.add), ("update", self.update), ("remove", self.remove)):
@@ -77,7 +79,7 @@ def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, l
             )
         except (InputError, NotFoundError) as error:
             refusals.append(Refusal(name, state.id, str(error)))
-    delta = Delta(valid["add"], valid["update"], proposal.remove)
+    delta = Delta(valid["add"], valid["update"], proposal.remove, proposal.retire, proposal.origin)
     return isu.sift(delta, _surroundings(delta, view), request, refusals)
 
 

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from graphlib import TopologicalSorter
 from typing import Any
 
 from graphmem.log.view import View
 from graphmem.model import limits
 from graphmem.model.errors import InputError
-from graphmem.model.states import Delta, State
+from graphmem.model.states import ORIGINS, Delta, State, references_of
 from graphmem.model.text import Payload, one_line, to_json
 from graphmem.rules.quotes import excerpt
 
@@ -19,16 +21,27 @@ def dump_delta(delta: Delta) -> str:
             {"event": q.event, "start": q.start, "end": q.end, "quoted": q.text is not None}
             for q in state.cites
         ]
-        return {
-            name: value for name, value in (dict(state) | {"cites": cites}).items() if value not in (None, [])
-        }
+        given = dict(state) | {"cites": cites}
+        return {name: value for name, value in given.items() if value not in (None, [], False)}
 
     parts = {
         "add": [*map(record, delta.add)],
         "update": [*map(record, delta.update)],
         "remove": [*delta.remove],
+        "retire": [*delta.retire],
+        "origin": delta.origin != "agent" and delta.origin,
     }
     return to_json({name: part for name, part in parts.items() if part})
+
+
+def one_by_one(delta: Delta) -> Iterator[Delta]:
+    """A valid delta as one for each state, each after those that it refers to."""
+    parts = {state.id: Delta(add=[state], origin=delta.origin) for state in delta.add}
+    parts |= {state.id: Delta(update=[state], origin=delta.origin) for state in delta.update}
+    order = TopologicalSorter({state.id: [*references_of(state)] for state in delta.written}).static_order()
+    yield from (parts[id] for id in order if id in parts)
+    if rest := replace(delta, add=(), update=()):
+        yield rest
 
 
 def describe_delta(delta: Delta) -> str:
@@ -36,8 +49,9 @@ def describe_delta(delta: Delta) -> str:
         ("add", [s.id for s in delta.add]),
         ("update", [s.id for s in delta.update]),
         ("remove", delta.remove),
+        ("retire", delta.retire),
     )
-    return one_line("; ".join(f"{verb} {', '.join(ids)}" for verb, ids in parts if ids))
+    return one_line("; ".join(f"{verb} {', '.join(ids)}" for verb, ids in parts if ids)) or "reflected"
 
 
 def cited_by(payload: Payload) -> list[str]:
@@ -53,8 +67,11 @@ def cited_by(payload: Payload) -> list[str]:
             ):
                 raise ValueError("a quote has no span")
         delta = _delta(record)
-        if not isinstance(delta.remove, list | tuple) or not all(isinstance(id, str) for id in delta.remove):
-            raise ValueError("`remove` is not a list of ids")
+        for name, ids in (("remove", delta.remove), ("retire", delta.retire)):
+            if not isinstance(ids, list | tuple) or not all(isinstance(id, str) for id in ids):
+                raise ValueError(f"`{name}` is not a list of ids")
+        if delta.origin not in ORIGINS:
+            raise ValueError(f"`origin` is not one of {', '.join(ORIGINS)}")
         return [quote.event for state in delta.written for quote in state.cites]
 
 
@@ -81,7 +98,9 @@ def _cites(records: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _delta(record: dict[str, Any]) -> Delta:
     add, update = ([State(**state) for state in record.get(part, ())] for part in ("add", "update"))
-    return Delta(add, update, record.get("remove", ()))
+    return Delta(
+        add, update, record.get("remove", ()), record.get("retire", ()), record.get("origin", "agent")
+    )
 
 
 def _read_quotes(cites: Sequence[dict[str, Any]], view: View) -> None:

@@ -16,7 +16,7 @@ from graphmem.stores.protocol import Changes
 
 def named_states(delta: Delta, view: View) -> dict[str, StateNode]:
     """The stored states that a delta names, and those that the states it rewrites now supersede."""
-    own = [*(state.id for state in delta.written), *delta.remove]
+    own = [*(state.id for state in delta.written), *delta.remove, *delta.retire]
     known = view.states_by_id([*own, *(id for state in delta.written for id in references_of(state))])
     released = (id for each in own if each in known for id in known[each].supersedes if id not in known)
     return known | view.states_by_id(released)

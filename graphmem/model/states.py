@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from datetime import datetime
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from graphmem.model import limits
 from graphmem.model.errors import InputError, Refusal
 from graphmem.model.ids import label_of
-from graphmem.model.text import check_name
+from graphmem.model.text import check_name, to_time
 
-STATE_TYPES = ("preference", "knowledge", "attribute", "judgement", "artifact")
+STATE_TYPES = ("preference", "knowledge", "attribute", "judgement", "artifact", "goal")
 RELATIONS = ("derived_from", "supersedes", "supports", "follows")
 
 Status = Literal["current", "superseded", "stale"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+
+Origin = Literal["agent", "rule", "model", "user"]
+ORIGINS: tuple[Origin, ...] = get_args(Origin)
+REFLECTED: tuple[Origin, ...] = ("rule", "model")
 
 
 class Checked(BaseModel):
@@ -52,7 +57,7 @@ class State(Checked):
 
     id: str
     type: str
-    """`preference`, `knowledge`, `attribute`, `judgement`, `artifact`, or a type of your own."""
+    """`preference`, `knowledge`, `attribute`, `judgement`, `artifact`, `goal`, or a type of your own."""
     summary: str
     content: str | None = None
     purpose: str | None = None
@@ -62,6 +67,11 @@ class State(Checked):
     supersedes: list[str] = Field(default=[], max_length=limits.STATE_REFERENCES)
     supports: list[str] = Field(default=[], max_length=limits.STATE_REFERENCES)
     follows: list[str] = Field(default=[], max_length=limits.STATE_REFERENCES)
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None
+    """The first moment at which it no longer holds."""
+    done: bool = False
+    """Of a goal: whether it has been reached."""
 
     @field_validator("id")
     @classmethod
@@ -112,6 +122,17 @@ class State(Checked):
     def _names_each_once(cls, value: list[str]) -> list[str]:
         return list(dict.fromkeys(value))
 
+    @field_validator("valid_from", "valid_until", mode="before")
+    @classmethod
+    def _is_a_time(cls, value: Any) -> datetime | None:
+        return None if value is None else to_time(value)
+
+    @model_validator(mode="after")
+    def _ends_after_it_begins(self) -> Self:
+        if self.valid_from and self.valid_until and self.valid_until <= self.valid_from:
+            raise ValueError("valid_until must be later than valid_from")
+        return self
+
 
 def references_of(state: State) -> Iterator[str]:
     """The states that it points to, by any relation."""
@@ -131,6 +152,8 @@ class Cause(Checked):
     """From the stale state down to `source`. Of a path of over 100 steps, the two ends."""
 
     def __str__(self) -> str:
+        if self.reason == "premise_superseded" and label_of(self.by or "") == "Event":
+            return f"the user retired {self.source}"
         return {
             "premise_superseded": f"{self.source} was superseded by {self.by}",
             "result_superseded": f"{self.by} no longer says what was cited from {self.source}",
@@ -152,6 +175,14 @@ class StateNode(State):
     status: Status = "current"
     cause: Cause | None = None
     superseded_by: str | None = None
+    """Its successor, or the event at which the user retired it."""
+    origin: Origin = "agent"
+    """Who added it: the agent, reflection by `rule` or by a `model`, or the `user` as a correction."""
+
+    @property
+    def retired(self) -> bool:
+        """Whether the user withdrew it, and put nothing in its place."""
+        return label_of(self.superseded_by or "") == "Event"
 
 
 def copy_with(state: StateNode, **changes: Any) -> StateNode:
@@ -165,9 +196,11 @@ class Delta:
     add: Sequence[State] = ()
     update: Sequence[State] = ()
     remove: Sequence[str] = ()
+    retire: Sequence[str] = ()
+    origin: Origin = "agent"
 
     def __len__(self) -> int:
-        return len(self.add) + len(self.update) + len(self.remove)
+        return len(self.add) + len(self.update) + len(self.remove) + len(self.retire)
 
     @property
     def written(self) -> list[State]:

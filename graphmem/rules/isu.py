@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from graphmem.model.errors import Refusal
 from graphmem.model.events import Event
 from graphmem.model.ids import label_of
-from graphmem.model.states import Delta, State, StateNode, copy_with, references_of
+from graphmem.model.states import REFLECTED, Delta, State, StateNode, copy_with, references_of
 
 Known = Mapping[str, StateNode]
 
@@ -34,10 +35,12 @@ def sift(
             return delta, refusals
         refusals += found
         fallen = {(each.operation, each.id) for each in found}
-        delta = Delta(
-            [state for state in delta.add if ("add", state.id) not in fallen],
-            [state for state in delta.update if ("update", state.id) not in fallen],
-            [state for state in delta.remove if ("remove", state) not in fallen],
+        delta = replace(
+            delta,
+            add=[state for state in delta.add if ("add", state.id) not in fallen],
+            update=[state for state in delta.update if ("update", state.id) not in fallen],
+            remove=[id for id in delta.remove if ("remove", id) not in fallen],
+            retire=[id for id in delta.retire if ("retire", id) not in fallen],
         )
 
 
@@ -53,9 +56,8 @@ def _after(delta: Delta, known: Known) -> dict[str, State]:
 
 
 def _check_ids(delta: Delta, known: Known, request: str | None) -> Iterator[Refusal]:
-    operations = [(name, state.id) for name, state in _writes(delta)] + [
-        ("remove", id) for id in delta.remove
-    ]
+    operations = [(name, state.id) for name, state in _writes(delta)]
+    operations += [*(("remove", id) for id in delta.remove), *(("retire", id) for id in delta.retire)]
     counts = Counter(id for _, id in operations)
     for operation, id in dict.fromkeys(operations):
         state = known.get(id)
@@ -68,6 +70,17 @@ def _check_ids(delta: Delta, known: Known, request: str | None) -> Iterator[Refu
                 )
         elif state is None:
             yield Refusal(operation, id, "there is no such state")
+        elif operation == "retire":
+            if state.superseded_by:
+                yield Refusal(operation, id, "it is already superseded or retired", conflict=True)
+        elif state.retired:
+            yield Refusal(operation, id, "the user retired it")
+        elif operation == "update" and delta.origin in REFLECTED:
+            continue
+        elif state.origin != delta.origin:
+            yield Refusal(
+                operation, id, f"its origin is {state.origin}; add a state with supersedes=[{id!r}]"
+            )
         elif state.request != request:
             yield Refusal(
                 operation, id, f"it is not of the current request; add a state with supersedes=[{id!r}]"
@@ -126,6 +139,8 @@ def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
             seen.add(current)
             current = successors[current]
         reason = f"{taken!r} is already superseded; the current state is {current!r}, so supersede that"
+        if label_of(current) == "Event":
+            reason = f"the user retired {taken!r}; save it anew only if they have said it again"
         yield Refusal(operation, state.id, reason, conflict=True)
 
 
@@ -172,6 +187,7 @@ def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:
             step=event.id,
             seq=event.seq,
             revised=event.seq,
+            origin=delta.origin,
         )
     for state in delta.update:
         if state.id in known:
@@ -182,6 +198,8 @@ def apply(delta: Delta, event: Event, known: Known) -> dict[str, StateNode]:
     for state in delta.written:
         for predecessor in state.supersedes:
             set_successor(predecessor, state.id)
+    for id in delta.retire:
+        set_successor(id, event.id)
     for id in delta.remove:
         changed.pop(id, None)
     return changed

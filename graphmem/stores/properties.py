@@ -41,6 +41,7 @@ _LOGGED = (
 )
 _LOGGED_FLAGS = ("error", "binary", "injected", "recalled", "forgotten", "isolated")
 _STATE_TEXTS = ("summary", "content", "purpose")
+_STATE_TIMES = ("valid_from", "valid_until")
 
 
 @overload
@@ -103,12 +104,18 @@ def event_from(properties: Mapping[str, Any]) -> Event:
 
 
 def state_properties(state: StateNode) -> Properties:
-    """`cause` is a sentence to read. `detail` holds the cause as data, and the references in their order."""
+    """`cause` is a sentence to read. `detail` holds the cause as data, and the references in their order.
+
+    It also holds the properties that SQLite has no column for.
+    """
     row = {name: getattr(state, name) for name in STATE_PROPERTIES[:-2]}
     for name in _STATE_TEXTS:
         row[name] = escape(row[name])
     detail = {name: getattr(state, name) for name in RELATIONS}
     detail |= {"cites": [dict(quote) for quote in state.cites], "cause": state.cause and dict(state.cause)}
+    times = {name: time_text(getattr(state, name)) for name in _STATE_TIMES}
+    detail |= times | {"done": state.done, "origin": state.origin != "agent" and state.origin}
+    row |= times | {"done": state.done, "origin": state.origin}
     row["cause"] = state.cause and str(state.cause)
     row["detail"] = _json_text({name: value for name, value in detail.items() if value})
     return row
@@ -122,6 +129,8 @@ def state_from(properties: Mapping[str, Any]) -> StateNode:
     row |= {name: detail.get(name, []) for name in RELATIONS}
     row["cites"] = [Quote.model_construct(**quote) for quote in detail.get("cites", ())]
     row["cause"] = Cause.model_construct(**detail["cause"]) if "cause" in detail else None
+    row |= {name: time_from(detail.get(name)) for name in _STATE_TIMES}
+    row |= {"done": detail.get("done", False), "origin": detail.get("origin", "agent")}
     return StateNode.model_construct(**row)
 
 

@@ -66,7 +66,7 @@ class Refresh:
         states = self._select(
             f"SELECT {rows.STATE_COLUMNS} FROM states s WHERE ns = :ns AND touched > :after"
         )
-        self._put("State", _named(properties.STATE_PROPERTIES, states))
+        self._put("State", (properties.state_properties(rows.state_from(row)) for row in states))
         requests = self._select(
             f"SELECT {rows.REQUEST_COLUMNS} FROM requests WHERE ns = :ns AND last_seq > :after"
         )
