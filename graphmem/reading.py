@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, Unpack
 
+from graphmem.context.profile import Profile, profile
+from graphmem.context.relevance import relevance_of
 from graphmem.evidence import trace
 from graphmem.evidence.audit import Finding, audit
 from graphmem.evidence.changes import Change, changes
@@ -122,6 +124,24 @@ class MemoryView:
         `memory.summary("fix-login").checks` holds the latest result of each test.
         """
         return summarise(self._view, session, TokenBudget.of(budget, count_tokens))
+
+    def profile(
+        self,
+        query: str | None = None,
+        *,
+        budget: int = 1_000,
+        count_tokens: Callable[[str], int] | None = None,
+    ) -> Profile:
+        """What is known of the user: standing rules, constraints, preferences and attributes, each cited.
+
+        Its text takes at most `budget` tokens, by `count_tokens` or else by an estimate. If not all fits,
+        what bears on `query` is kept.
+
+            for line in memory.profile("where to eat").lines:
+                print(line.kind, line.text, line.event)
+        """
+        view, limit = self._view, TokenBudget.of(budget, count_tokens)
+        return profile(view, limit, None if query is None else relevance_of(self._searcher, query, view))
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Subgraph:
         """What a state, a result or a call rests on, down to spans of raw output. At most `limit` nodes."""

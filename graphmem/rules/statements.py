@@ -84,8 +84,9 @@ _ELSEWHERE: dict[Kind, re.Pattern[str]] = {
     ),
     "preference": _any_of(
         r"\b(?:ich (?:mag|bevorzuge|hasse|liebe|esse kein\w*)|(?:mag|bevorzuge|hasse) ich"
-        r"|je (?:préfère|déteste|n['’]aime|ne mange)|j['’](?:aime|adore|évite)|prefiero|me (?:gustan?|encantan?)"
-        r"|odio|preferisco|mi piac\w+|prefiro|gosto de|odeio|ik (?:hou|houd|haat)|jag (?:föredrar|gillar)"
+        r"|je (?:préfère|déteste|n['’]aime|ne mange)|j['’](?:aime|adore|évite)|prefiero"
+        r"|me (?:gustan?|encantan?)|odio|preferisco|mi piac\w+|prefiro|gosto de|odeio|ik (?:hou|houd|haat)"
+        r"|jag (?:föredrar|gillar)"
         r"|wolę|lubię|предпочитаю|люблю|ненавижу|мне (?:не )?нрав\w+|tercih ederim|tôi (?:không )?thích)\b",
         r"我.{0,4}(?:喜欢|喜歡|讨厌|討厭|偏好)|が(?:大?好き|嫌い|苦手)|좋아(?:해|합)|싫어(?:해|합)|선호|أفضّل|أحب|मुझे.{0,40}पसंद",
     ),
@@ -114,14 +115,16 @@ _FOR_NOW = re.compile(
     re.IGNORECASE,
 )
 
-SEARCH_WORDS = (
+_CONSTRAINT_WORDS = (
     "allergic allergy intolerant intolerance celiac diabetic asthma pregnant wheelchair vegan vegetarian "
-    "kosher halal allergisch allergie allergique alérgico alérgica alergia allergico аллергия 过敏 アレルギー 알레르기",
-    "prefer preference dislike hate avoid favorite favourite bevorzuge préfère prefiero preferisco "
-    "prefiro предпочитаю 喜欢 好き",
-    "live born moved wohne habite vivo живу 住在",
-    standing.SEARCH_WORDS,
+    "kosher halal allergisch allergie allergique alérgico alérgica alergia allergico аллергия "
+    "过敏 アレルギー 알레르기"
 )
+_OTHER_WORDS = (
+    "prefer preference dislike hate avoid favorite favourite bevorzuge préfère prefiero preferisco "
+    "prefiro предпочитаю 喜欢 好き live born wohne habite vivo живу 住在"
+)
+SEARCH_WORDS = (_CONSTRAINT_WORDS, standing.SEARCH_WORDS, _OTHER_WORDS)
 """For the keyword index, to find statements among more messages than are read. Each is a search apart, so
 that a common word cannot crowd out a rare one."""
 

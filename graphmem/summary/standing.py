@@ -24,13 +24,17 @@ def search_for_rules(view: View, session: str | None = None) -> list[Event]:
     return [*view.events_by_id(each.id for each in found).values()]
 
 
+def typed_by_the_user(events: Iterable[Event]) -> list[Event]:
+    return [
+        event
+        for event in events
+        if is_by_the_user(event) and event.is_content and not event.binary and event.size <= _LONGEST_BYTES
+    ]
+
+
 def standing_rules(view: View, *messages: Iterable[Event]) -> Sequence[Note]:
     """Oldest first. A rule that was repeated shows once, at its last time."""
-    typed = (
-        event
-        for event in in_order_of_time(chain(*messages))
-        if is_by_the_user(event) and event.is_content and not event.binary and event.size <= _LONGEST_BYTES
-    )
+    typed = typed_by_the_user(in_order_of_time(chain(*messages)))
     found: dict[str, Note] = {}
     for event, payload in view.payloads(typed):
         for place, (text, sureness) in enumerate(rules_in(as_text(without_recalled(payload)))):

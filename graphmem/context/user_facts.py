@@ -1,0 +1,210 @@
+"""What is known of the user, found in a fixed number of bounded reads, and ranked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from graphmem.context.relevance import Relevance
+from graphmem.log.isolation import IsolationScope
+from graphmem.log.view import View
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.states import Quote, StateFilter, StateNode
+from graphmem.model.text import as_text
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.standing import LASTING, LIKELY
+from graphmem.rules.statements import SEARCH_WORDS, Kind, Statement, statements_in
+from graphmem.rules.terms import rarity, terms
+from graphmem.search.query import Query
+from graphmem.summary.excerpts import Source, in_order_of_time, latest_prompts, of_main_sessions, view_of
+from graphmem.summary.standing import typed_by_the_user
+from graphmem.summary.steps import is_by_the_user
+
+TYPES = ("preference", "attribute")
+
+_CITATIONS_PER_MESSAGE = 20
+_QUERY_MATCHES = 30
+_CONSTRAINT, _SHARED_WORDS, _SAME_TOPIC, _FOUND, _RECENCY = 0.5, 3.0, 1.5, 1.0, 0.4
+_NAMES_THE_USER = re.compile(r"(?<![a-z])(?:user|customer)(?![a-z])|^(?:i|my)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProfileLine:
+    """One thing that is known of the user."""
+
+    id: str
+    """A state, or else the message that it is a sentence of."""
+    kind: Kind
+    text: str
+    event: str
+    """Its evidence: the event that it quotes, or the step that wrote a state with no citation."""
+    session: str
+    at: datetime | None
+    """When that happened, if the log says."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    line: ProfileLine
+    sureness: float
+    place: int
+    """Its number in order of time."""
+    state: StateNode | None = None
+    start: int = 0
+    """Where a sentence begins in its message."""
+
+
+def facts_of_the_user(source: Source, limit: int, relevance: Relevance | None = None) -> list[Fact]:
+    """Most wanted first. `limit` bounds each read: of states, of the latest prompts, and of each search."""
+    view, relevance = view_of(source), relevance or Relevance()
+    states = _states(source, limit, relevance)
+    cited = view.events_by_id(id for state in states for id in (state.step, *(q.event for q in state.cites)))
+    messages = _messages(source, limit, relevance.query)
+    said = _statements(view, [*messages, *cited.values()])
+    order = {each.id: at for at, each in enumerate(in_order_of_time([*messages, *cited.values()]))}
+    facts = [fact for state in states if (fact := _of_state(state, cited, said, order))]
+    stating = sorted((each for each in messages if said.get(each.id)), key=lambda each: order[each.id])
+    citing = citing_states(view, stating)
+    shown = {fact.line.id for fact in facts}
+    latest: dict[str, Fact | None] = {}
+    for event in stating:
+        # A state that holds, but is not in the profile, must not take a sentence out of it.
+        others = [each for each in citing.get(event.id, ()) if each.id in shown or has_ended(each)]
+        taken = {each for state in others for each in rested_on(state, event.id, said[event.id])}
+        for each in said[event.id]:
+            line = ProfileLine(
+                id=event.id,
+                kind=each.kind,
+                text=each.text,
+                event=event.id,
+                session=event.session,
+                at=event.at,
+            )
+            fact = Fact(line, each.sureness, order[event.id], start=each.start)
+            latest[each.text.casefold().strip(".! ")] = None if each in taken else fact
+    return _ranked([*facts, *filter(None, latest.values())], relevance)
+
+
+def has_ended(state: StateNode) -> bool:
+    return state.status not in ("current", "stale")
+
+
+def citing_states(view: View, events: Sequence[Event]) -> dict[str, list[StateNode]]:
+    """The states of any status that cite each event."""
+    edges = view.edges([each.id for each in events], ["CITES"], "in", _CITATIONS_PER_MESSAGE * len(events))
+    found: dict[str, list[StateNode]] = {}
+    for state in view.states_by_id(edge.source for edge in edges).values():
+        for event in {quote.event for quote in state.cites}:
+            found.setdefault(event, []).append(state)
+    return found
+
+
+def rested_on(state: StateNode, event: str, statements: Sequence[Statement]) -> list[Statement]:
+    """Of several sentences under one citation, a state stands only for the one that it is most like."""
+    found = []
+    for quote in (each for each in state.cites if each.event == event):
+        under = [each for each in statements if overlaps(quote, each.start, each.end)]
+        if len(under) == 1 and quote.text and state.type in TYPES:
+            found += under
+        elif under:
+            coverage = Query(state.summary).coverage
+            best = max(under, key=lambda each: coverage(each.text))
+            found += [best] * (coverage(best.text) > (0 if state.type in TYPES else 0.5))
+    return found
+
+
+def overlaps(quote: Quote, start: int, end: int) -> bool:
+    return (quote.start or 0) < end and (quote.end is None or start < quote.end)
+
+
+def _states(source: Source, limit: int, relevance: Relevance) -> list[StateNode]:
+    """Each type has a read of its own, as the attributes of other things may be many."""
+    view, current = view_of(source), ["current"]
+    wanted = [StateFilter(statuses=current, types=[type]) for type in TYPES]
+    wanted += [StateFilter(statuses=current, types=TYPES, ids=[*relevance.scores])] * bool(relevance.scores)
+    found = {each.id: each for where in wanted for each in view.states(where, limit, newest_first=True)}
+    return source.visible(found.values()) if isinstance(source, IsolationScope) else [*found.values()]
+
+
+def _messages(source: Source, limit: int, query: Query | None) -> list[Event]:
+    view = view_of(source)
+    prompts, is_all = latest_prompts(source, limit)
+    if is_all:
+        return prompts
+    searches = [(sorted(set(terms(words).split())), limit) for words in SEARCH_WORDS]
+    searches += [(query.terms, _QUERY_MATCHES)] if query and query.terms else []
+    where = EventFilter(kinds=["message"], role="user")
+    found = {each.id for words, most in searches for each in view.match_events(words, where, most).passages}
+    older = view.events_by_id(found - {each.id for each in prompts})
+    return [*prompts, *of_main_sessions(source, [*older.values()])]
+
+
+def _statements(view: View, events: Iterable[Event]) -> dict[str, Sequence[Statement]]:
+    typed = typed_by_the_user({event.id: event for event in events}.values())
+    return {event.id: _found_in(as_text(payload)) for event, payload in view.payloads(typed)}
+
+
+@lru_cache(4_096)
+def _found_in(message: str) -> Sequence[Statement]:
+    return tuple(statements_in(as_text(without_recalled(message))))
+
+
+def _of_state(
+    state: StateNode,
+    events: Mapping[str, Event],
+    said: Mapping[str, Sequence[Statement]],
+    order: Mapping[str, int],
+) -> Fact | None:
+    """None for an attribute of something else than the user."""
+    cited = [events[quote.event] for quote in state.cites if quote.event in events]
+    own = [event for event in cited if is_by_the_user(event)]
+    statements = [each for event in own for each in rested_on(state, event.id, said.get(event.id, ()))]
+    if state.type == "attribute" and not (statements or _NAMES_THE_USER.search(state.summary)):
+        return None
+    if (
+        cited
+        and not own
+        and all(event.kind == "tool_result" for event in cited)
+        and state.type == "preference"
+    ):
+        return None
+    event = max(own or cited or [events[state.step]], key=lambda each: order[each.id])
+    surest = max(statements, key=lambda each: each.sureness, default=None)
+    kind: Kind = surest.kind if surest else "attribute" if state.type == "attribute" else "preference"
+    line = ProfileLine(
+        id=state.id, kind=kind, text=state.summary, event=event.id, session=state.session, at=event.at
+    )
+    return Fact(
+        line, max(surest.sureness, LIKELY) if surest else (LIKELY + LASTING) / 2, order[event.id], state
+    )
+
+
+def _ranked(facts: Sequence[Fact], relevance: Relevance) -> list[Fact]:
+    """A question seldom has the words of the preference that bears on it, so its conversation counts too."""
+    wanted = relevance.query.wanted if relevance.query else frozenset[str]()
+    shared = [wanted.intersection(terms(fact.line.text).split()) if wanted else () for fact in facts]
+    holders = Counter(term for each in shared for term in each)
+    rarest = rarity(1, len(facts))
+    age = {place: at for at, place in enumerate(sorted({fact.place for fact in facts}, reverse=True))}
+
+    def score(at: int) -> float:
+        fact, weight = facts[at], sum(rarity(holders[term], len(facts)) for term in shared[at])
+        return (
+            fact.sureness
+            + _CONSTRAINT * (fact.line.kind == "constraint")
+            + _SHARED_WORDS * weight / (weight + 2 * rarest)
+            + _SAME_TOPIC * relevance.sessions.get(fact.line.session, 0)
+            + _FOUND * relevance.scores.get(fact.line.id, 0)
+            + _RECENCY / (1 + age[fact.place] / 10)
+        )
+
+    def is_binding(at: int) -> bool:
+        return facts[at].sureness >= LASTING
+
+    best = sorted(range(len(facts)), key=score, reverse=True)
+    # Rules and constraints hold whatever is asked, so they take every other place until they run out.
+    binding, others = iter([*filter(is_binding, best)]), iter(best)
+    turns = (next(each, None) for _ in best for each in (binding, others))
+    return [facts[at] for at in dict.fromkeys(turns) if at is not None]
