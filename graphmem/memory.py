@@ -8,6 +8,7 @@ from typing import IO, Any, Self
 from graphmem.formats.export import export
 from graphmem.ingest.drain import drain
 from graphmem.ingest.importing import ImportReport, import_file
+from graphmem.log.corrections import correct, retire
 from graphmem.log.selection import Time
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
@@ -19,6 +20,7 @@ from graphmem.maintenance.scope import Wanted
 from graphmem.maintenance.verifying import VerifyReport, verify
 from graphmem.model.errors import InputError
 from graphmem.model.settings import Settings, ToolRule
+from graphmem.model.states import StateNode
 from graphmem.model.text import check_name
 from graphmem.reading import MemoryView
 from graphmem.search.hybrid import Searcher
@@ -139,6 +141,36 @@ class Memory(MemoryView):
             "secret_patterns": secret_patterns,
         }
         return self._log.configure({name: value for name, value in given.items() if value is not None})
+
+    def correct(
+        self,
+        id: str,
+        summary: str | None = None,
+        *,
+        content: str | None = None,
+        type: str | None = None,
+        valid_from: Time | None = None,
+        valid_until: Time | None = None,
+        done: bool | None = None,
+    ) -> StateNode:
+        """Supersede any state with the user's own version, and give that. What is not given is kept.
+
+        A new `summary` drops the old `content`. What was derived from the state goes stale.
+
+            memory.correct("home", "Lives in Bergen", valid_from="2025-06-01")
+        """
+        given = {"summary": summary, "content": content, "type": type, "done": done}
+        changes = given | {"valid_from": valid_from, "valid_until": valid_until}
+        return correct(self._log, id, {name: value for name, value in changes.items() if value is not None})
+
+    def retire(self, id: str) -> StateNode:
+        """Withdraw any state on the user's word. Its history stays, and reflection does not bring it back.
+
+        What was derived from it goes stale.
+
+            assert memory.retire("home").retired
+        """
+        return retire(self._log, id)
 
     def cypher(
         self,

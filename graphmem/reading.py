@@ -18,13 +18,14 @@ from graphmem.evidence.subgraph import Subgraph
 from graphmem.evidence.timeline import Timeline, timeline
 from graphmem.grep.matching import Matches, grep
 from graphmem.log.past import Moment, PastView
-from graphmem.log.selection import Filters, Names, Selection, names
+from graphmem.log.selection import Filters, Names, Selection, Time, names
+from graphmem.log.validity import holding_at
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, Request, SessionInfo
 from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
-from graphmem.model.text import Payload
+from graphmem.model.text import Payload, to_time
 from graphmem.rendering.budget import TokenBudget
 from graphmem.sandbox.running import PythonResult, run_python
 from graphmem.search.hybrid import Searcher
@@ -33,6 +34,8 @@ from graphmem.search.ranking import Hits
 from graphmem.search.scope import scope_of
 from graphmem.summary.model import Summary
 from graphmem.summary.summarising import summarise
+
+_STANDING = ("current", "stale")
 
 
 class MemoryView:
@@ -90,13 +93,23 @@ class MemoryView:
         *,
         session: str | None = None,
         type: Names | None = None,
-        status: Names | None = ("current", "stale"),
+        status: Names | None = _STANDING,
+        valid_at: Time | None = None,
     ) -> Iterator[StateNode]:
-        """The states in log order. Superseded ones are left out unless `status` names them or is None."""
+        """The states in log order. Superseded ones are left out unless `status` names them or is None.
+
+        `valid_at` gives those that held at that time, with any that were superseded only after it.
+
+            memory.states(type="attribute", valid_at="2025-03-01")
+        """
+        if valid_at is not None and status is _STANDING:
+            status = None
         where = StateFilter(
             session=session, types=names("type", type), statuses=names("status", status, STATUSES)
         )
-        return iter(self._view.states(where))
+        view = self._view
+        found = view.states(where)
+        return iter(found if valid_at is None else holding_at(view, found, to_time(valid_at)))
 
     def stale(self) -> list[StateNode]:
         """The states whose ground has moved, each with its `cause`."""

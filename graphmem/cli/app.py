@@ -11,6 +11,7 @@ from graphmem.cli import (
     browse,
     chat,
     coding,
+    correcting,
     embedding,
     evidence,
     files,
@@ -46,7 +47,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "See what a model sees": prompting.COMMANDS,
     "Run a model": chat.COMMANDS,
     "Plug into an agent": coding.COMMANDS + serve.COMMANDS,
-    "Look after it": maintaining.COMMANDS,
+    "Look after it": correcting.COMMANDS + maintaining.COMMANDS,
 }
 
 

@@ -16,6 +16,7 @@ from graphmem.model.graph import Node
 from graphmem.model.states import RELATIONS, StateNode
 from graphmem.model.text import encode, one_line, to_json
 from graphmem.reading import MemoryView
+from graphmem.rendering import lines
 
 
 @click.command()
@@ -76,8 +77,9 @@ def _details(memory: MemoryView, node: Node) -> Iterator[tuple[str, Text | str |
     if isinstance(node, StateNode):
         yield from (("type", node.type), ("status", nodes.status(node.status, node.superseded_by)))
         yield "cause", str(node.cause or "")
-        for name in ("summary", "content", "purpose", "session", "request", "step"):
+        for name in ("summary", "content", "purpose", "origin", "session", "request", "step"):
             yield name, getattr(node, name)
+        yield "standing", ", ".join(lines.standing(node))
         for relation in RELATIONS:
             yield relation.replace("_", " "), text(", ".join(getattr(node, relation)), nodes.ID)
         for quote in node.cites:
@@ -125,6 +127,7 @@ def sessions(memory: MemoryView, as_json: bool) -> None:
 @click.command()
 @session_option
 @state_filters
+@click.option("--valid-at", metavar="TIME", help="Those that held at this time, even if superseded since.")
 @json_option
 @reads
 def states(memory: MemoryView, as_json: bool, **filters: Any) -> None:

@@ -14,6 +14,7 @@ from graphmem.model.graph import Entity, Node
 from graphmem.model.states import StateNode
 from graphmem.model.text import as_text, one_line
 from graphmem.reading import MemoryView
+from graphmem.rendering import lines as wording
 
 ID = "bold cyan"
 QUOTE = "green"
@@ -31,16 +32,23 @@ def headline(node: Node) -> Text:
         return text(node.id, ID)
     line = Text.assemble(text(node.id, ID), " ", text(caption(node)))
     if isinstance(node, StateNode) and node.status != "current":
-        line += Text.assemble(" [", status(node.status, node.superseded_by), "]")
+        line += Text.assemble(" [", _status_of(node), "]")
     return line
 
 
 def states_table(states: Iterable[StateNode]) -> Table:
-    rows = (
-        (text(state.id, ID), state.type, status(state.status, state.superseded_by), caption(state))
-        for state in states
-    )
+    rows = ((text(state.id, ID), state.type, _standing(state), caption(state)) for state in states)
     return table(("id", "type", "status", "summary"), rows)
+
+
+def _standing(state: StateNode) -> Text:
+    return Text(", ").join([_status_of(state), *map(text, wording.standing(state))])
+
+
+def _status_of(state: StateNode) -> Text:
+    if state.retired:
+        return text(f"retired at {state.superseded_by}", _STATUS[state.status])
+    return status(state.status, state.superseded_by)
 
 
 def stale_lines(states: Iterable[StateNode]) -> Iterator[Text]:

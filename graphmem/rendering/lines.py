@@ -7,7 +7,7 @@ line, and cannot pose as a heading or an entry.
 import json
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from graphmem.model import limits
@@ -69,12 +69,29 @@ def line(node: Node) -> str:
 
 
 def state_head(state: StateNode) -> str:
-    head = f"{name(state.id)} ({name(state.type)}"
-    if state.superseded_by:
+    head = ", ".join((f"{name(state.id)} ({name(state.type)}", *standing(state)))
+    if state.retired:
+        head += ", RETIRED by the user"
+    elif state.superseded_by:
         head += f", SUPERSEDED by {name(state.superseded_by)}"
     elif state.cause:
         head += f", STALE: {one_line(str(state.cause), 3 * limits.NAME_CHARS)}"
     return head + ")"
+
+
+def standing(state: StateNode) -> list[str]:
+    """What a reader must know besides its status: whether it is done, when it holds, and who says so."""
+    now, begins, ends = datetime.now(UTC), state.valid_from, state.valid_until
+    marks = ["done" if state.done else "open"] if state.done or state.type == "goal" else []
+    if begins:
+        marks.append(f"{'NOT YET, from' if now < begins else 'since'} {_day(begins)}")
+    if ends:
+        marks.append(f"{'EXPIRED' if ends <= now else 'until'} {_day(ends)}")
+    return marks + ["corrected by the user"] * (state.origin == "user")
+
+
+def _day(time: datetime) -> str:
+    return moment(time).removesuffix(" 00:00")
 
 
 def state_line(state: StateNode) -> str:

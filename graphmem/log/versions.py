@@ -1,0 +1,35 @@
+"""A state that is revised under its own id: `price`, then `price@2`, each superseding the one before."""
+
+import re
+from itertools import count
+
+from graphmem.log.view import View
+from graphmem.model.states import StateNode
+
+_VERSION = re.compile(r"(.+)@([1-9][0-9]{0,8})")
+
+
+def plain_id(id: str) -> str:
+    return version[1] if (version := _VERSION.fullmatch(id)) else id
+
+
+def current_version(view: View, state: StateNode) -> StateNode:
+    while state.superseded_by and plain_id(state.superseded_by) == plain_id(state.id):
+        if not (successor := view.states_by_id([state.superseded_by]).get(state.superseded_by)):
+            break
+        state = successor
+    return state
+
+
+def version_named(view: View, id: str) -> StateNode | None:
+    """A plain id leads to the current version. `price@1` is the first, whose own id has no number."""
+    found = view.states_by_id([id, id.removesuffix("@1")])
+    if id in found and id == plain_id(id):
+        return current_version(view, found[id])
+    return found.get(id) or found.get(id.removesuffix("@1"))
+
+
+def next_version_id(view: View, id: str) -> str:
+    version = _VERSION.fullmatch(id)
+    ids = (f"{plain_id(id)}@{number}" for number in count(int(version[2]) + 1 if version else 2))
+    return next(each for each in ids if not view.states_by_id([each]))
