@@ -10,7 +10,7 @@ from graphmem.maintenance.replica import ALL, edges_made_by, keys_of
 from graphmem.model.events import Event, EventFilter, Request, happened_after
 from graphmem.model.graph import STATE_RELATIONS, Edge
 from graphmem.model.ids import event_id
-from graphmem.model.states import StateNode, copy_with
+from graphmem.model.states import StateFilter, StateNode, copy_with
 from graphmem.rules.recall import without_recalled
 from graphmem.rules.requests import advance
 from graphmem.rules.terms import passages
@@ -60,16 +60,20 @@ def _states_affected(
     released = view.edges([*removed], ["SUPERSEDES"], "out", ALL)
     found = view.states_by_id([*(e.source for e in citing + referring), *(e.target for e in released)])
     found |= {state.id: state for state in transaction.watchers(keys_of(events))}
+    if deltas := {event.id for event in events if event.kind == "state_delta"}:
+        superseded = view.states(StateFilter(statuses=["superseded"]))
+        found |= {state.id: state for state in superseded if state.superseded_by in deltas}
     return [state for id, state in found.items() if id not in removed]
 
 
 def _without(state: StateNode, events: Collection[str], removed: Collection[str]) -> StateNode:
+    is_released = state.superseded_by in removed or state.superseded_by in events
     return copy_with(
         state,
         cites=[
             each.model_copy(update={"text": None}) if each.event in events else each for each in state.cites
         ],
-        superseded_by=None if state.superseded_by in removed else state.superseded_by,
+        superseded_by=None if is_released else state.superseded_by,
     )
 
 

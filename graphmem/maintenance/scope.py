@@ -1,6 +1,5 @@
 """Which events a forget takes: those asked for, and those that hold their text again."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +9,7 @@ from datetime import datetime, timedelta
 from graphmem.log.selection import Time
 from graphmem.log.view import View
 from graphmem.maintenance.damage import tried_payloads
+from graphmem.maintenance.lineage import Life, Lineage
 from graphmem.maintenance.replica import ALL
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event, EventFilter, Request
@@ -52,7 +52,8 @@ class Scope:
         """Those that go with `deltas`."""
         self._names: set[str] = set()
         self._state_names: dict[str, set[frozenset[str]]] = defaultdict(set)
-        self._written: dict[str, set[str]] = defaultdict(set)
+        self._lineage = Lineage()
+        self._lives: set[Life] = set()
         for page in _named(view, wanted):
             self._take(view, page)
         self._read_to = min(self.seqs, default=view.seq())
@@ -65,8 +66,8 @@ class Scope:
                 if event.seq in self.seqs or isinstance(payload, Exception):
                     continue
                 if event.kind == "state_delta":
-                    if _states_in(payload) & self._written.get(event.request or "", set()):
-                        self._take(view, [event])
+                    if event.seq > self._lineage.read_to:
+                        self._take_states(view, self._lineage.read_on(view))
                 elif event.call and seq_of(event.call) in self.seqs:
                     self._take(view, [event])
                 elif self._recalls(event, payload):
@@ -85,22 +86,20 @@ class Scope:
         self._names.update(event.request for event in new if event.request and event.is_content)
         cited = view.edges([event.id for event in new], ["CITES"], "in", ALL)
         self._name_states(edge.source for edge in cited)
-        deltas = {event.request: event.session for event in new if event.kind == "state_delta"}
-        for request, session in deltas.items():
-            self._take_states(view, request or "", session)
+        if new and not self._lineage.read_to:
+            self._lineage.read_on(view)
+        self.deltas.update(event.seq for event in new if event.kind == "state_delta")
+        self._take_states(view, self._lineage.spread(event.id for event in new))
         return {event.seq for event in new}
 
-    def _take_states(self, view: View, request: str, session: str) -> None:
-        """Each delta logs a state whole, so a state goes with all that wrote it. They are of one request."""
-        logged = _deltas_of(view, request, session)
-        written = self._written[request]
-        while more := [seq for seq, ids in logged.items() if seq in self.seqs or ids & written]:
-            for seq in more:
-                written |= logged.pop(seq)
-            self.seqs.update(more)
-            self.deltas.update(more)
-        self.states.update(id for id, state in view.states_by_id(written).items() if state.request == request)
-        self._name_states(written)
+    def _take_states(self, view: View, deltas: set[str]) -> None:
+        self.seqs.update(map(seq_of, deltas))
+        self.deltas.update(map(seq_of, deltas))
+        lives = self._lineage.lives - self._lives
+        self._lives |= lives
+        stored = view.states_by_id(life.id for life in lives)
+        self.states.update(id for id, state in stored.items() if Life(id, state.request) in lives)
+        self._name_states(life.id for life in lives)
 
     def _name_states(self, ids: Iterable[str]) -> None:
         for words in filter(None, (frozenset(_WORD.findall(id)) for id in ids)):
@@ -124,23 +123,6 @@ class Scope:
 
 def _may_go(event: Event) -> bool:
     return event.kind != "setting" and not event.forgotten
-
-
-def _states_in(payload: Payload) -> set[str]:
-    delta = json.loads(payload)
-    return {state["id"] for part in ("add", "update") for state in delta.get(part, ())} | {
-        *delta.get("remove", ())
-    }
-
-
-def _deltas_of(view: View, request: str, session: str) -> dict[int, set[str]]:
-    """The states that each delta of a request names, by its `seq`."""
-    [found] = view.requests(1, ids=[request])
-    where = EventFilter(session=session, kinds=["state_delta"], first=found.seq, last=found.last_seq)
-    return {
-        event.seq: set() if isinstance(payload, Exception) else _states_in(payload)
-        for event, payload in tried_payloads(view, [*filter(_may_go, view.events(where))])
-    }
 
 
 def _named(view: View, wanted: Wanted) -> Iterator[list[Event]]:
