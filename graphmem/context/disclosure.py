@@ -15,9 +15,15 @@ from graphmem.rendering import lines
 from graphmem.rendering.budget import Counter, TokenBudget, check_positive
 from graphmem.rendering.paging import Fit, fit
 
-__all__ = ["Disclosure", "Disclosures", "disclose"]
+__all__ = ["Disclosure", "Disclosures", "LevelError", "disclose"]
 
 _DIFF_CHARS_PER_TOKEN = 12
+
+
+class LevelError(InputError):
+    """A level past the last."""
+
+    last = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,7 +72,9 @@ def disclose(
         last = progress.get(id)
         level, page = _step(last, level, page)
         if level > len(contents.levels):
-            raise InputError(f"{id!r} has no level {level}; its last is {len(contents.levels)}")
+            error = LevelError(f"{id!r} has no level {level}; its last is {len(contents.levels)}")
+            error.last = len(contents.levels)
+            raise error
         layout = Layout(limit, contents.revised)
         starts = _known_starts(last, level, page, layout)
         shown = _Pages(id, contents, level, limit).turn_to(page, starts)

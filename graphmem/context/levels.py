@@ -21,7 +21,8 @@ _LIST_ITEMS = 200
 _STEPS_AT_A_GLANCE = 12
 _CITES_PER_PART = 20
 _SURROUNDING_CHARS = 200
-_NOTES = 8
+_NOTES = 4
+_USES_NOTES = 1
 _NOTE_CHARS = 300
 _STATE_EDGES = list(STATE_RELATIONS.values())
 _EVENT_EDGES: list[EdgeType] = ["RESULT_OF", "SUPERSEDES", "USES", "CITES"]
@@ -159,16 +160,23 @@ def _event(view: View, event: Event, read: Read, for_notes: TokenBudget) -> Outl
     if event.call:
         own += view.edges([event.call], ["USES"], "out", 100_000)
 
+    near = {event.id, event.call or event.id}
+
     def details(first: int, size: int) -> tuple[list[str], int | None]:
         edges = own + view.edges([event.id], ["RESULT_OF", "CITES", "USES"], "in", first + size + 1)
-        found = _links(view, {event.id, event.call or event.id}, edges[first : first + size])
+        found = _links(view, near, edges[first : first + size])
         return ([] if first else _facts(event)) + found, _rest(edges, first, size)
 
-    whole, more = details(0, _NOTES)
+    links = [edge for edge in own if edge.type != "USES"]
+    links += view.edges([event.id], ["RESULT_OF", "CITES"], "in", _NOTES + 1)
+    uses = [edge for edge in own if edge.type == "USES"] + view.edges([event.id], ["USES"], "in", 2)
+    first_links = (links + uses[:_USES_NOTES])[:_NOTES]
+    whole = _facts(event, but="call_id") + _links(view, near, first_links)
+    more = len(first_links) < len(links) + len(uses)
     notes = [f"- {one_line(note, _NOTE_CHARS)}" for note in whole]
     while notes and not for_notes.fits("\n".join(notes)):
         notes.pop()
-    cut = more is not None or len(notes) < len(whole) or any(len(note) > _NOTE_CHARS for note in whole)
+    cut = more or len(notes) < len(whole) or any(len(note) > _NOTE_CHARS for note in whole)
     return Outline(
         head,
         [
@@ -178,14 +186,14 @@ def _event(view: View, event: Event, read: Read, for_notes: TokenBudget) -> Outl
     )
 
 
-def _facts(event: Event) -> list[str]:
+def _facts(event: Event, but: str | None = None) -> list[str]:
     request = f", {event.request}" if event.request else ""
     when = f", {lines.moment(event.at)} UTC" if event.at else ""
     facts = [f"session {lines.name(event.session)}{request}{when}"]
     if event.starts:
         facts.append(f"started session {lines.name(event.starts)}")
-    if event.fields:
-        fields = to_json(event.fields)
+    if shown := {name: value for name, value in event.fields.items() if name != but}:
+        fields = to_json(shown)
         facts.append(f"fields {one_line(fields, len(fields))}")
     return facts
 

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from graphmem.context.disclosure import Disclosure, LevelError
 from graphmem.evidence import trace
 from graphmem.log.selection import Selection
+from graphmem.log.versions import version_named
 from graphmem.model.errors import InputError, NotFoundError
-from graphmem.model.ids import ENTITY_PREFIX, event_id
+from graphmem.model.ids import ENTITY_PREFIX, event_id, label_of
 from graphmem.model.text import one_line, to_json
-from graphmem.rendering import lines
 from graphmem.rules.recall import as_data, is_all_recalled
 from graphmem.sandbox.running import run_python
 from graphmem.search.query import Query
@@ -25,6 +26,7 @@ from graphmem.tools.filters import Narrowing, narrowing
 from graphmem.tools.patterns import find_matches
 from graphmem.tools.repair import unfenced
 from graphmem.tools.replies import Reply, Row
+from graphmem.tools.revising import Revision
 from graphmem.tools.updating import DeltaRepair, NewState, StateEdit, as_delta
 
 _MOST_OFFSET = 50_000
@@ -60,20 +62,17 @@ def memory_update(
     update: Sequence[StateEdit] = (),
     remove: Sequence[str] = (),
 ) -> Reply:
-    """Save facts and decisions as states, with ids like price-b. cites: exact quotes or event ids.
-    derived_from, supersedes: state ids. Update or remove only this request's states.
+    """Save facts, decisions and goals as states. cites: exact quotes or event ids.
+    derived_from, supersedes: state ids. update: revise any state, or mark a goal done.
     """
     if not (add or update or remove):
-        raise InputError('nothing to save; give add=[{"id": …, "type": …, "summary": …}]')
+        raise InputError('nothing to save; give add=[{"type": …, "summary": …}]')
     repair = DeltaRepair(context.isolation)
-    added, updated = repair.states("add", add), repair.states("update", update)
-    done = context.session.update(added, updated, remove, partial=True, key=context.key)
-    refused = [*repair.refused, *done.refused]
-    changes = {"Added": done.added, "Updated": done.updated, "Removed": done.removed}
-    changed = [id for ids in changes.values() for id in ids]
-    report = [f"{what} {lines.names(ids)}." for what, ids in changes.items() if ids]
-    written = context.isolation.view.states_by_id([*done.added, *done.updated]).values()
-    report += (lines.state_head(state) for state in written if state.cause)
+    plan = Revision(context.isolation, repair.states("add", add), repair.states("update", update))
+    done = context.session.update(plan.add, plan.update, remove, partial=True, key=context.key)
+    refused = [*repair.refused, *map(plan.reworded, done.refused)]
+    changed = [*done.added, *done.updated, *done.removed]
+    report = [*plan.report(done)]
     if refused:
         head = f"{len(changed)} saved, {len(refused)} refused. Correct and resend only what was refused."
         report = [head, *(f"- {one_line(str(each), 600)}" for each in refused), *report]
@@ -84,15 +83,25 @@ def memory_update(
 def memory_disclose(
     context: ToolContext, id: str = "", level: int = 0, page: int = 0, query: str | None = None
 ) -> Reply:
-    """Show more of an id, e1-e9, file:path or summary:session. No id: the index, by query."""
+    """Show more of an id, e1-e9, file:path or summary:session. level: 1 (brief) to 4 (raw evidence).
+    No id: the index, by query.
+    """
     budget, count = context.pager.budget.tokens, context.pager.budget.count
     if not id:
         index = context.session.context(budget, query=query, count_tokens=count)
         return Reply(as_data(index.text), ids=index.ids)
-    disclose = partial(
-        context.session.disclose, level=level or None, page=page or None, budget=budget, count_tokens=count
-    )
+
+    def disclose(id: str) -> Disclosure:
+        at = partial(context.session.disclose, id, page=page or None, budget=budget, count_tokens=count)
+        try:
+            return at(level=level or None)
+        except LevelError as error:
+            # An event's raw text is its first level. Its last has only links.
+            return at(level=1 if label_of(id) == "Event" else error.last)
+
     meant, shown = context.id(id), None
+    if state := version_named(context.isolation.view, meant):
+        meant = state.id
     if meant.startswith(ENTITY_PREFIX) and ENTITY_PREFIX not in id:
         # A bare path names an entity too, but the file says more.
         with suppress(NotFoundError, InputError):

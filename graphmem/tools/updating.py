@@ -23,13 +23,17 @@ _SCANNED_EVENTS = 2_000
 _PAGE = 32
 _SOURCES = (("tool_result", None), ("message", "user"))
 _WITH_EVENT = re.compile(r"(e[1-9]\d{0,17})(?::\s*|\s+)(.+)", re.DOTALL)
+_SYNONYMS = {"judgment": "judgement"} | dict.fromkeys(("todo", "to-do", "to_do", "task"), "goal")
+_DONE = dict.fromkeys(("true", "done", "complete", "completed", "finished"), True) | dict.fromkeys(
+    ("false", "open", "pending", "todo", "in_progress"), False
+)
 _QUOTE_MARKS = "\"'`“”"
 
 
 class NewState(TypedDict, total=False):
     """The fields that a model is told of. It may give any that `State` has."""
 
-    id: Required[str]
+    id: str
     type: Required[Literal[*STATE_TYPES]]  # type: ignore[valid-type]
     summary: Required[str]
     content: str
@@ -41,12 +45,16 @@ class NewState(TypedDict, total=False):
 class StateEdit(TypedDict, total=False):
     id: Required[str]
     summary: str
+    cites: list[str]
+    done: bool
 
 
 def as_delta(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Repairs a state that has no `add` around it, and whole states where their ids belong."""
+    """Repairs a state that has no `add` or `update` around it, and whole states where their ids belong."""
     if "summary" in arguments:
         return {"add": arguments}
+    if "id" in arguments:
+        return {"update": arguments}
     return arguments | {"remove": [*map(_id_of, listed(arguments.get("remove")))]}
 
 
@@ -75,6 +83,8 @@ class DeltaRepair:
                 'a state is an object like {"id": "price-b", "type": "attribute", "summary": "…"}'
             )
         state = {name: value for name, value in given.items() if not is_blank(value)}
+        if str(state.get("status")).lower() in _DONE:
+            state["done"] = state.pop("status")
         if unknown := [name for name in state if name not in State.model_fields]:
             raise InputError(f"a state has no {unknown[0]!r}; it has {', '.join(State.model_fields)}")
         for name, value in state.items():
@@ -82,6 +92,8 @@ class DeltaRepair:
                 state[name] = [*map(self._quote, _citations(value))]
             elif name in RELATIONS:
                 state[name] = [*map(_id_of, listed(value))]
+            elif name == "done":
+                state[name] = _DONE.get(str(value).lower(), value)
             elif not isinstance(value, str):
                 state[name] = to_json(value)
         if operation == "add" or "type" in state:
@@ -156,5 +168,5 @@ def _citations(given: Any) -> list[Any]:
 
 
 def _type(given: str) -> str:
-    name = given.strip().lower().replace("judgment", "judgement")
-    return name if name in STATE_TYPES else given
+    name = given.strip().lower()
+    return name if name in STATE_TYPES else _SYNONYMS.get(name, given)
