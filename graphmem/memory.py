@@ -16,6 +16,7 @@ from graphmem.log.writer import Inbox, Log
 from graphmem.maintenance.forgetting import ForgetReport, forget
 from graphmem.maintenance.migrating import MigrateReport, migrate
 from graphmem.maintenance.rebuilding import rebuild
+from graphmem.maintenance.refreshing import RefreshReport, refresh
 from graphmem.maintenance.scope import Wanted
 from graphmem.maintenance.verifying import VerifyReport, verify
 from graphmem.model.errors import InputError
@@ -218,6 +219,17 @@ class Memory(MemoryView):
         """
         self._log.catch_up()
         return self._searcher.index(rebuild=rebuild, progress=progress)
+
+    def refresh(self, folder: StrPath = ".", *, timeout: float | None = None) -> RefreshReport:
+        """Compare the files under `folder` that states rest on with the disk, and log what has changed.
+
+        A state whose text is gone goes stale, and one whose text is back is current again. After `timeout`
+        seconds no further file is begun, and the report names those that were skipped.
+
+            for id in memory.refresh("~/work/shop").stale:
+                print(memory.get(id).cause)
+        """
+        return refresh(self._log, folder, timeout)
 
     def export(self, path: StrPath | IO[bytes], *, progress: Callable[[int, int], None] | None = None) -> int:
         """Write the log as JSON Lines, and give the number of events. Importing it gives the same graph."""

@@ -16,6 +16,7 @@ from graphmem.ingest.report import ImportReport
 from graphmem.log.selection import Filters
 from graphmem.maintenance.forgetting import ForgetReport
 from graphmem.maintenance.migrating import MigrateReport
+from graphmem.maintenance.refreshing import RefreshReport
 from graphmem.maintenance.verifying import Problem, VerifyReport
 from graphmem.model.errors import Refusal
 from graphmem.model.events import Request, SessionInfo
@@ -63,6 +64,7 @@ __all__ = [
     "Period",
     "Problem",
     "PythonResult",
+    "RefreshReport",
     "Refusal",
     "Related",
     "Reply",

@@ -18,6 +18,7 @@ from graphmem.cli import (
     lookup,
     maintaining,
     prompting,
+    refresh,
     relationships,
     serve,
     summary,
@@ -47,7 +48,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     "See what a model sees": prompting.COMMANDS,
     "Run a model": chat.COMMANDS,
     "Plug into an agent": coding.COMMANDS + serve.COMMANDS,
-    "Look after it": correcting.COMMANDS + maintaining.COMMANDS,
+    "Look after it": refresh.COMMANDS + correcting.COMMANDS + maintaining.COMMANDS,
 }
 
 

@@ -13,11 +13,14 @@ from graphmem.model.events import Event, EventFilter, by_happening, happened_aft
 from graphmem.model.files import Operation, covers
 from graphmem.model.text import as_text
 from graphmem.rules import outcomes
+from graphmem.rules.disk_reads import is_disk_read
 from graphmem.rules.file_content import Content
 from graphmem.rules.file_operations import operations
 from graphmem.rules.tool_rules import rule_for
 
-Action = Literal["read", "created", "written", "edited", "deleted", "moved", "restored", "maybe changed"]
+Action = Literal[
+    "read", "created", "written", "edited", "deleted", "moved", "restored", "maybe changed", "seen on disk"
+]
 
 _ACTIONS: dict[str, Action] = {
     "read": "read",
@@ -103,6 +106,8 @@ def file_history(view: View, path: str, *, session: str | None = None, limit: in
         elif content is not before:
             known_at, unknown_since = result.id, None if content.is_whole else unknown_since
         action = _action(done, file)
+        if is_disk_read(result) and action != "deleted":
+            action = "seen on disk"
         # A command that names no file belongs to this one's history only if it cost some knowledge of it.
         if action != "maybe changed" or unknown_since == result.id:
             entries.append(
@@ -168,6 +173,8 @@ def _operations(
         if call is None or result.forgotten:
             # What was forgotten may have been an edit.
             return [Operation("maybe", "*")]
+        if is_disk_read(result):
+            return [_seen_on_disk(result, file.path, output)]
         if call.tool in _SUBAGENTS:
             # One that was told of the file, and whose steps the log lacks, may have edited it.
             is_told = file.path.rpartition("/")[2] in str(call.arguments)
@@ -183,6 +190,14 @@ def _operations(
     for result in chosen:
         if found := done(result, outputs.get(result.id, "")):
             yield result, found
+
+
+def _seen_on_disk(result: Event, path: str, output: str) -> Operation:
+    if result.fields["file"] == "missing":
+        return Operation("delete", path)
+    if result.fields["file"] == "binary":
+        return Operation("edit", path)
+    return Operation("write", path, new=output)
 
 
 def _bears_on(operation: Operation, file: Touched) -> bool:

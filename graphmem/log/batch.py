@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from graphmem.log.deltas import describe_delta, load_deltas
 from graphmem.log.entries import Entry, abridge
 from graphmem.log.sources import Linker
-from graphmem.log.state_changes import add_delta, recheck
+from graphmem.log.state_changes import add_delta, judged_by, recheck
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Draft, Event, SessionInfo, happened_after
@@ -16,6 +16,7 @@ from graphmem.model.ids import event_id
 from graphmem.model.settings import settings_from
 from graphmem.model.text import Payload, as_text, is_fingerprint, one_line
 from graphmem.rules import recall
+from graphmem.rules.disk_reads import is_disk_read
 from graphmem.rules.requests import advance
 from graphmem.rules.terms import passages
 from graphmem.rules.tool_rules import effects_of
@@ -70,6 +71,8 @@ class Batch:
             watchers := self._transaction.watchers(list({resource for resource, _ in changes.touches}))
         ):
             self._transaction.apply(Changes(changes.head, states=recheck(watchers, self._view)))
+        if judged := judged_by((event for event, _ in self._new), self._view):
+            self._transaction.apply(Changes(changes.head, states=recheck(judged, self._view)))
         return written
 
     def _add(self, entry: Entry) -> Event:
@@ -173,7 +176,7 @@ class Batch:
             result.recalled |= recall.is_answer(call.tool, draft.payload) or (
                 call.recalled and not recall.is_shared_name(call.tool)
             )
-        if result.is_content and not call.forgotten:
+        if (result.is_content or is_disk_read(result)) and not call.forgotten:
             result.topic, answers, result.reads, result.changes = effects_of(result, call, self._settings)
             self._changes.touches += ((resource, result.seq) for resource in {*result.reads, *result.changes})
             if answers:

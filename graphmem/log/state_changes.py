@@ -8,10 +8,12 @@ from graphmem.model.graph import edges_of, state_text
 from graphmem.model.ids import label_of
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, StateNode, references_of
-from graphmem.rules import isu, staleness
+from graphmem.rules import disk_reads, isu, staleness
 from graphmem.rules.mentions import mentions_of
 from graphmem.rules.terms import terms
 from graphmem.stores.protocol import Changes
+
+_ALL = 2**31 - 1
 
 
 def named_states(delta: Delta, view: View) -> dict[str, StateNode]:
@@ -49,6 +51,15 @@ def recheck(watchers: Sequence[StateNode], view: View) -> list[StateNode]:
     moved = {s.id: s for s in watchers if staleness.evidence_cause(s, evidence) != staleness.own_cause(s)}
     before = _dependents(list(moved), view) | moved
     return [state for id, state in _settle(moved, evidence, before, {}, view).items() if state != before[id]]
+
+
+def judged_by(events: Iterable[Event], view: View) -> list[StateNode]:
+    """The states whose citations the disk reads among these events pass a verdict on."""
+    cited = [
+        id for event in events if disk_reads.is_disk_read(event) for id in disk_reads.events_judged(event)
+    ]
+    citing = view.states_by_id(edge.source for edge in view.edges(cited, ["CITES"], "in", _ALL))
+    return [state for state in citing.values() if not state.superseded_by]
 
 
 def resettle(changes: Changes, states: Sequence[StateNode], view: View) -> None:

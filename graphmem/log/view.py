@@ -14,6 +14,7 @@ from graphmem.model.ids import ENTITY_PREFIX, label_of, seq_of
 from graphmem.model.settings import Settings, settings_from
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import Payload, as_text, decode
+from graphmem.rules.disk_reads import judged_key
 from graphmem.rules.patterns import find_spans
 from graphmem.rules.redaction import Redactor
 from graphmem.rules.staleness import Evidence
@@ -276,6 +277,7 @@ class View:
         cited = self.events_by_id(quote.event for state in states for quote in state.cites)
         keys = list({event.topic for event in cited.values() if event.topic})
         resources = list({resource for event in cited.values() for resource in event.reads})
+        resources += (judged_key(id) for id, event in cited.items() if event.tool)
         known: dict[str, Event] = {}
         read = cache(lambda result: self.payload(known[result]))
         return Evidence(

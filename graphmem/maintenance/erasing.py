@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 
-from graphmem.log.state_changes import resettle
+from graphmem.log.state_changes import judged_by, resettle
 from graphmem.log.view import View
 from graphmem.maintenance.damage import tried_payloads
 from graphmem.maintenance.replica import ALL, edges_made_by, keys_of
@@ -59,7 +59,7 @@ def _states_affected(
     referring = view.edges([*removed], [*STATE_RELATIONS.values()], "in", ALL)
     released = view.edges([*removed], ["SUPERSEDES"], "out", ALL)
     found = view.states_by_id([*(e.source for e in citing + referring), *(e.target for e in released)])
-    found |= {state.id: state for state in transaction.watchers(keys_of(events))}
+    found |= {state.id: state for state in (*transaction.watchers(keys_of(events)), *judged_by(events, view))}
     if deltas := {event.id for event in events if event.kind == "state_delta"}:
         superseded = view.states(StateFilter(statuses=["superseded"]))
         found |= {state.id: state for state in superseded if state.superseded_by in deltas}

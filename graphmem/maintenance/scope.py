@@ -17,6 +17,7 @@ from graphmem.model.ids import seq_of
 from graphmem.model.states import StateNode
 from graphmem.model.text import Payload, as_text, to_time
 from graphmem.rules import recall
+from graphmem.rules.disk_reads import events_judged, is_disk_read
 
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\[nrt]")
@@ -51,6 +52,7 @@ class Scope:
         self.states: set[str] = set()
         """Those that go with `deltas`."""
         self._names: set[str] = set()
+        self._resources: set[str] = set()
         self._state_names: dict[str, set[frozenset[str]]] = defaultdict(set)
         self._lineage = Lineage()
         self._lives: set[Life] = set()
@@ -84,6 +86,7 @@ class Scope:
         self.seqs.update(event.seq for event in new)
         self._names.update(event.id for event in new)
         self._names.update(event.request for event in new if event.request and event.is_content)
+        self._resources.update(key for e in new if e.is_content for key in (*e.reads, *e.changes))
         cited = view.edges([event.id for event in new], ["CITES"], "in", ALL)
         self._name_states(edge.source for edge in cited)
         if new and not self._lineage.read_to:
@@ -107,6 +110,11 @@ class Scope:
 
     def _recalls(self, event: Event, payload: Payload) -> bool:
         """The memory shows nothing without its id, except in what a model's own code or query prints."""
+        if is_disk_read(event):
+            # No search would find this copy of the file, so it goes with what read or changed it.
+            return bool(
+                self._resources.intersection(event.reads[:1]) or self._names & {*events_judged(event)}
+            )
         spans = recall.recalled_spans(payload)
         if not spans and not event.recalled:
             return False

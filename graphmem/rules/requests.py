@@ -6,6 +6,7 @@ from dataclasses import replace
 from graphmem.model.events import Event, Request
 from graphmem.model.ids import request_id
 from graphmem.model.text import one_line
+from graphmem.rules.disk_reads import is_disk_read
 
 _FILLER = re.compile(r"^(?:(?:Perfect|Excellent|Great|Awesome|Good)! )+")
 _TAG = r"[a-z]+(?:[_-][a-z]+)+"
@@ -16,6 +17,8 @@ _ROW = re.compile(r"(?=\S{24})\S*(\S)\1{4}\S*")
 
 def advance(request: Request | None, event: Event) -> Request | None:
     """The request that `event` belongs to, as it stands after it. `request` is the session's current one."""
+    if is_disk_read(event):
+        return request
     by_a_person = event.kind == "message" and event.role == "user" and not event.injected
     # Work that nobody asked for, as in a game's log, is a request too. A system prompt or a greeting is not.
     unasked = request is None and event.kind not in ("message", "setting")

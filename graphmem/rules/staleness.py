@@ -6,7 +6,8 @@ from graphlib import TopologicalSorter
 
 from graphmem.model.events import Event, by_happening, happened_after
 from graphmem.model.states import Cause, Quote, StateNode, copy_with
-from graphmem.model.text import Payload
+from graphmem.model.text import Payload, as_text
+from graphmem.rules import disk_reads
 from graphmem.rules.quotes import locate
 
 _PATH_STEPS = 100
@@ -20,7 +21,7 @@ class Evidence:
     newest: Mapping[str, Event]
     """By supersession key: the result that answers it now."""
     touching: Mapping[str, Sequence[Event]]
-    """By resource: the results that read or changed it."""
+    """By resource: the results that read or changed it. By `judged_key`: the disk reads of a cited event."""
     payload: Callable[[Event], Payload]
 
 
@@ -37,15 +38,42 @@ def evidence_cause(state: StateNode, evidence: Evidence) -> Cause | None:
         path = [state.id, cited.id]
         if cited.forgotten:
             return Cause(reason="evidence_forgotten", source=cited.id, path=path)
-        latest = evidence.newest.get(cited.topic or "", cited)
-        if not happened_after(latest, cited):
-            latest = cited
+        gone, found = _on_disk(quote, evidence)
+        if gone:
+            return Cause(reason="thing_changed", source=cited.id, by=gone.id, path=path)
+        seen = found or cited
+        latest = evidence.newest.get(cited.topic or "", seen)
+        if not happened_after(latest, seen):
+            latest = seen
         elif not _holds(latest, quote, evidence):
             return Cause(reason="result_superseded", source=cited.id, by=latest.id, path=path)
         for resource in cited.reads:
             if action := _unread_change(resource, latest, quote, evidence):
                 return Cause(reason="thing_changed", source=cited.id, by=action.id, path=path)
     return None
+
+
+def _on_disk(quote: Quote, evidence: Evidence) -> tuple[Event | None, Event | None]:
+    """The disk read that missed the evidence, if no tool has shown it since, and the last that found it."""
+    reads = disk_reads.latest_of_each_file(evidence.touching.get(disk_reads.judged_key(quote.event), ()))
+    citation, gone, found = disk_reads.citation_of(quote), None, None
+    for read in reads:
+        verdict = disk_reads.verdicts_of(read).get(citation)
+        if verdict == "found":
+            found = read
+        elif verdict == "gone" and not _is_shown_after(read, quote, evidence):
+            gone = read
+    return gone, found
+
+
+def _is_shown_after(read: Event, quote: Quote, evidence: Evidence) -> bool:
+    cited, file = evidence.cited[quote.event], read.reads[0]
+    return file in cited.reads and any(
+        event.sha256 == cited.sha256
+        or (quote.text is not None and disk_reads.has_words(as_text(evidence.payload(event)), quote.text))
+        for event in evidence.touching.get(file, ())
+        if file in event.reads and happened_after(event, read) and not disk_reads.is_disk_read(event)
+    )
 
 
 def _holds(result: Event, quote: Quote, evidence: Evidence) -> bool:
@@ -57,6 +85,7 @@ def _holds(result: Event, quote: Quote, evidence: Evidence) -> bool:
 def _unread_change(resource: str, latest: Event, quote: Quote, evidence: Evidence) -> Event | None:
     """The last action on the resource since `latest`, unless a read after it showed the evidence again."""
     since = [event for event in evidence.touching.get(resource, ()) if happened_after(event, latest)]
+    since = [event for event in since if not disk_reads.is_disk_read(event)]
     action = max((event for event in since if resource in event.changes), key=by_happening, default=None)
     if action is None:
         return None

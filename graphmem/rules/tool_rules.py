@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from graphmem.model.events import Event
 from graphmem.model.settings import Resource, Settings, ToolRule
 from graphmem.model.text import fingerprint, to_json
-from graphmem.rules import outcomes, shell
+from graphmem.rules import disk_reads, outcomes, shell
 from graphmem.rules.coding_rules import CODING_RULES
 from graphmem.rules.patterns import find_all
 
@@ -77,6 +77,8 @@ def file_name_keys(scope: str, path: str) -> tuple[str, str]:
 
 def files_of(result: Event, call: Event, settings: Settings) -> dict[str, str]:
     """The paths that a result's keys stand for."""
+    if disk_reads.is_disk_read(result):
+        return {result.reads[0]: call.arguments["path"]}
     rule = rule_for(call.tool or "", call.arguments, settings)
     found = _bearing(result, call, rule)
     paths = (name for kind, name in (*found.reads, *found.changes) if kind == "file")
@@ -84,6 +86,10 @@ def files_of(result: Event, call: Event, settings: Settings) -> dict[str, str]:
 
 
 def effects_of(result: Event, call: Event, settings: Settings) -> ToolEffects:
+    if disk_reads.is_disk_read(result):
+        file = _scope(result, _DEFAULT), call.arguments["path"]
+        judged = map(disk_reads.judged_key, disk_reads.events_judged(result))
+        return ToolEffects(None, False, (file_key(*file), file_name_keys(*file)[0], *judged), ())
     rule = rule_for(call.tool or "", call.arguments, settings)
     if rule.no_answer and find_all(rule.no_answer, result.preview):
         return ToolEffects(None, False, (), ())

@@ -54,7 +54,7 @@ def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
             # Settings belong to no session, and are no sign that anything is being recorded.
             sessions = memory.sessions()
             status.events, status.sessions = sum(each.events for each in sessions), len(sessions)
-            status.outdated = memory._view.reader.head().outdated
+            status.outdated = memory._view.head().outdated
             if sessions:
                 status.last_event = memory.get(event_id(max(each.last_seq for each in sessions))).time
     except GraphmemError as error:
