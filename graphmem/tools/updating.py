@@ -40,6 +40,7 @@ class NewState(TypedDict, total=False):
     cites: list[str]
     derived_from: list[str]
     supersedes: list[str]
+    valid_until: str
 
 
 class StateEdit(TypedDict, total=False):
