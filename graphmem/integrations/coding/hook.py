@@ -32,6 +32,10 @@ def target_of(arguments: list[str]) -> tuple[str, str] | None:
 
 def run(store: str, namespace: str) -> None:
     """Record what the host sent. If a session starts, print its brief."""
+    if os.environ.get("GRAPHMEM_NO_RECORD"):
+        # The host is itself a model that graphmem runs. Reading spares it a broken pipe.
+        sys.stdin.buffer.read()
+        return
     spool = Spool(store, namespace)
     try:
         record = sys.stdin.buffer.read()
