@@ -24,6 +24,10 @@ from graphmem.model.settings import Settings, ToolRule
 from graphmem.model.states import StateNode
 from graphmem.model.text import check_name
 from graphmem.reading import MemoryView
+from graphmem.reflect.by_model import Reflection, Reflector, reflect_by_model
+from graphmem.reflect.by_rule import reflect_by_rule
+from graphmem.reflect.report import ReflectReport
+from graphmem.rendering.budget import check_positive
 from graphmem.search.hybrid import Searcher
 from graphmem.search.indexing import IndexReport
 from graphmem.search.models import Embedder, Embedding, Models, Reranker, Reranking
@@ -209,6 +213,40 @@ class Memory(MemoryView):
         return import_file(
             self._log, path, session=session, format=format, isolated=isolated, progress=progress
         )
+
+    def reflect(
+        self, model: Reflector | None = None, *, max_events: int | None = None, max_tokens: int | None = None
+    ) -> ReflectReport:
+        """Turn what was logged since the last reflection into states. A later call resumes.
+
+        Rules keep preferences, changes, checks and outcomes. A `model` then adds facts and decisions, and
+        supersedes what has changed. It is a `graphmem.agent.Model`, or a function from a prompt to a reply.
+        Each of the two stops after `max_events`, and no prompt is sent that would pass `max_tokens`.
+
+        ```python
+        report = memory.reflect(CommandModel(["claude", "-p"]), max_tokens=50_000)
+        ```
+        """
+        for name, limit in (("max_events", max_events), ("max_tokens", max_tokens)):
+            if limit is not None:
+                check_positive(name, limit)
+        if model is not None and not callable(model) and not hasattr(model, "respond"):
+            raise InputError(f"{model!r} is no model; give a ChatModel, a CommandModel or a function")
+        report = reflect_by_rule(self._log, max_events)
+        return (
+            report if model is None else report + reflect_by_model(self._log, model, max_events, max_tokens)
+        )
+
+    def reflection(self) -> Reflection:
+        """The model's half of `reflect`, for a model that you call yourself.
+
+        ```python
+        reflection = memory.reflection()
+        while reflection.prompt:
+            reflection.apply(ask(reflection.prompt))
+        ```
+        """
+        return Reflection(self._log)
 
     def index(
         self, *, rebuild: bool = False, progress: Callable[[int, int], None] | None = None

@@ -23,6 +23,8 @@ from graphmem.model.events import Request, SessionInfo
 from graphmem.model.graph import Edge, Entity, Node
 from graphmem.model.settings import Settings
 from graphmem.model.states import Cause, DeltaResult
+from graphmem.reflect.by_model import Reflection
+from graphmem.reflect.report import ReflectReport
 from graphmem.sandbox.running import PythonResult
 from graphmem.search.indexing import IndexReport
 from graphmem.search.models import Embedder, Reranker
@@ -64,6 +66,8 @@ __all__ = [
     "Period",
     "Problem",
     "PythonResult",
+    "ReflectReport",
+    "Reflection",
     "RefreshReport",
     "Refusal",
     "Related",

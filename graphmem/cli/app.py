@@ -18,6 +18,7 @@ from graphmem.cli import (
     lookup,
     maintaining,
     prompting,
+    reflecting,
     refresh,
     relationships,
     serve,
@@ -40,7 +41,7 @@ logging.getLogger("graphmem").addHandler(logging.NullHandler())
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
-    "Write and move": writing.COMMANDS,
+    "Write and move": writing.COMMANDS + reflecting.COMMANDS,
     "Browse": summary.COMMANDS + view.COMMANDS + browse.COMMANDS,
     "Find": lookup.COMMANDS + embedding.COMMANDS,
     "Follow the evidence": evidence.COMMANDS,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from graphmem.log.isolation import IsolationScope
 from graphmem.model.errors import NotFoundError
-from graphmem.model.events import SETTINGS_SESSION
+from graphmem.model.events import REFLECTION_SESSION, SETTINGS_SESSION
 from graphmem.model.text import one_line
 from graphmem.rendering import lines
 
@@ -64,7 +64,9 @@ class SessionNames:
         others = (
             each
             for each in view.sessions()
-            if each.id not in (own, SETTINGS_SESSION) and not each.parent and not each.isolated
+            if each.id not in (own, SETTINGS_SESSION, REFLECTION_SESSION)
+            and not each.parent
+            and not each.isolated
         )
         ends = view.events_by_id(f"e{each.last_seq}" for each in others).values()
         return [event.session for event in sorted(ends, key=lambda event: (event.time, event.seq))[-1:]]

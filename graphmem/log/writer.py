@@ -1,7 +1,7 @@
 """Every write to a namespace: one transaction, under its lock, that logs events and derives the graph."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
@@ -111,6 +111,30 @@ class Log:
             ]
             drafts.append(replace(draft, payload=dump_delta(Delta(origin=delta.origin))))
             return _result(write.append([*map(entry_of, drafts)])[-1][0], delta, refusals)
+
+        return self._write(work)
+
+    def update_each(
+        self, plan: Callable[[View], Iterable[tuple[str, Proposal] | Draft]]
+    ) -> list[DeltaResult]:
+        """Log, in one transaction, the valid part of each proposal in its session, and each draft.
+
+        `plan` runs under the lock, and each of its steps sees the ones before.
+        """
+
+        def work(write: _Write) -> list[DeltaResult]:
+            results = []
+            for step in plan(write.view):
+                if isinstance(step, Draft):
+                    write.append([entry_of(step)])
+                    continue
+                delta, refusals = admit(step[1], None, write.view)
+                if delta:
+                    draft = Draft(session=step[0], kind="state_delta", payload=dump_delta(delta))
+                    results.append(_result(write.append([entry_of(draft)])[0][0], delta, refusals))
+                else:
+                    results.append(DeltaResult(None, None, refused=tuple(refusals)))
+            return results
 
         return self._write(work)
 

@@ -15,6 +15,7 @@ HISTORY_KINDS: tuple[Kind, ...] = ("message", "reasoning", "tool_call", "tool_re
 """What an agent said and saw, as opposed to its deltas and settings."""
 
 SETTINGS_SESSION = "graphmem:settings"
+REFLECTION_SESSION = "graphmem:reflection"
 
 _PRIVATE = {"private": True}
 """Marks the stores' own bookkeeping, which is no part of the API or of `--json`."""

@@ -87,10 +87,14 @@ def causes(output: str) -> list[str]:
     return [*dict.fromkeys([*exceptions, *found[1], *found[2]] or lines[:-3:-1])]
 
 
+def verdicts(output: str) -> list[str]:
+    """The lines in which a check says how it went, the last first."""
+    return [*dict.fromkeys(filter(_VERDICT.search, _lines(output)[::-1]))]
+
+
 def gist(output: str) -> list[str]:
     """The lines of an output, the most telling first: its verdicts, and then from its end backwards."""
-    lines = _lines(output)[::-1]
-    return [*dict.fromkeys([*filter(_VERDICT.search, lines), *lines])]
+    return [*dict.fromkeys([*verdicts(output), *_lines(output)[::-1]])]
 
 
 def _lines(output: str) -> list[str]:

@@ -27,12 +27,12 @@ def checks_and_failures(work: Work, files: Sequence[ChangedFile]) -> Iterator[No
             runs.setdefault(_attempt(step), []).append(step)
     latest = [steps[-1] for steps in runs.values()]
     passes = {
-        _runner(step): step for step in work.steps if step.result and not step.failed and _has_passed(step)
+        runner_of(step): step for step in work.steps if step.result and not step.failed and has_passed(step)
     }
 
     def later_pass(step: Step) -> Step | None:
         """A later run of the same test runner or build tool, with other arguments."""
-        other = passes.get(_runner(step)) if step.purpose == "check" else None
+        other = passes.get(runner_of(step)) if step.purpose == "check" else None
         return other if other and work.is_after(other.call, step.call) else None
 
     checks = {step.call.id: step for step in latest if _is_check(step)}
@@ -48,7 +48,7 @@ def checks_and_failures(work: Work, files: Sequence[ChangedFile]) -> Iterator[No
         yield _failure(step, len(failures), None if last.failed else last)
 
 
-def _runner(step: Step) -> str:
+def runner_of(step: Step) -> str:
     """Such as `pytest`, `go test` or `npm run lint`."""
     return " ".join(takewhile(str.isalpha, programs.check_in(step.script).split()))
 
@@ -68,7 +68,7 @@ def _is_check(step: Step) -> bool:
     return step.purpose == "check" or (step.purpose == "run" and bool(step.output) and not step.failed)
 
 
-def _has_passed(step: Step) -> bool:
+def has_passed(step: Step) -> bool:
     """After a pipe or a semicolon the exit code is another program's, so then the output must say so."""
     if step.purpose != "check" or step.never_ran:
         return False
@@ -77,10 +77,10 @@ def _has_passed(step: Step) -> bool:
 
 def _check(work: Work, step: Step, files: Sequence[ChangedFile], later_pass: Step | None) -> Note:
     since = [file for file in files if not file.is_scratch and file.changed_after(work, step.event)]
-    status = "failed" if step.failed else "passed" if _has_passed(step) else "ran"
+    status = "failed" if step.failed else "passed" if has_passed(step) else "ran"
     outdated = ""
     if later_pass and (since or step.failed):
-        outdated = f" (a later `{one_line(_runner(step), 40)}` passed, at {later_pass.event.id})"
+        outdated = f" (a later `{one_line(runner_of(step), 40)}` passed, at {later_pass.event.id})"
     elif since and step.purpose == "check":
         names = [posixpath.basename(file.path) for file in since]
         more = f" and {len(names) - _FILES_NAMED} more" * (len(names) > _FILES_NAMED)

@@ -105,7 +105,7 @@ def _turns(work: Work, edited: Sequence[int]) -> Iterator[Entry]:
 
 def _turn(note: Note, text: str, reply: Said | None, asking: int, answering: int) -> tuple[str, Lines]:
     lines: list[tuple[Section, SummaryLine]] = [("requests", line_of(note, one_line(text, asking)))]
-    if reply and (gist := _opening(reply.text, answering)):
+    if reply and (gist := opening(reply.text, answering)):
         lines.append(("findings", line_of(Note("findings", reply.event, gist, 0), gist)))
     shown = (
         bullet(line.id, f"{who}: {line.text}")
@@ -116,16 +116,16 @@ def _turn(note: Note, text: str, reply: Said | None, asking: int, answering: int
 
 def _unasked(work: Work) -> Iterator[Entry]:
     """Work that nobody asked for, as in a game, is told by the agent's last words or its last step."""
-    said = [each for each in work.said if each.event.role == "assistant" and _opening(each.text, 100)]
+    said = [each for each in work.said if each.event.role == "assistant" and opening(each.text, 100)]
     if said:
-        *longer, short = (_opening(said[-1].text, width) for _, width in _WIDTHS)
+        *longer, short = (opening(said[-1].text, width) for _, width in _WIDTHS)
         yield entry_of(Note("findings", said[-1].event, short, 1, longer))
     elif work.steps:
         step = work.steps[-1]
         yield entry_of(Note("findings", step.event, f"`{step.title(100)}` → {one_line(step.output)}", 1))
 
 
-def _opening(reply: str, width: int) -> str:
+def opening(reply: str, width: int) -> str:
     """A reply leads with its outcome, once its courtesies are passed over."""
     kept = ""
     if isinstance(data := parse_arguments(reply[:_REPLY_CHARS]), dict | list):

@@ -1,0 +1,1 @@
+"""States from the log, by rule or by a model."""
