@@ -17,7 +17,7 @@ def holding_now(view: View, where: StateFilter, limit: int | None = None) -> lis
     found = view.states(
         replace(where, statuses=where.statuses or ("current", "stale")), limit, newest_first=True
     )
-    holding = []
+    holding: list[StateNode] = []
     while found:
         waiting = {each.id: each for each in found if each.valid_from and now < each.valid_from}
         holding += (each for each in found if each.id not in waiting and not has_expired(each, now))
