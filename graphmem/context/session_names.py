@@ -9,6 +9,7 @@ from graphmem.model.errors import NotFoundError
 from graphmem.model.events import REFLECTION_SESSION, SETTINGS_SESSION
 from graphmem.model.text import one_line
 from graphmem.rendering import lines
+from graphmem.rules import disk_reads
 
 _RANDOM = re.compile(r"([\da-f]{8})(?:(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{8,})|-[\da-f]{10}$")
 """A UUID, a long hexadecimal number, or the hash that ends the name of an imported run."""
@@ -64,7 +65,7 @@ class SessionNames:
         others = (
             each
             for each in view.sessions()
-            if each.id not in (own, SETTINGS_SESSION, REFLECTION_SESSION)
+            if each.id not in (own, SETTINGS_SESSION, REFLECTION_SESSION, disk_reads.SESSION)
             and not each.parent
             and not each.isolated
         )

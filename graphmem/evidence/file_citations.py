@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from graphmem.log.view import View
@@ -39,15 +39,15 @@ class Citation:
     state: StateNode
     quote: Quote
     result: Event
-    """The cited result, or that of the cited call."""
+    """The cited result, or that of the cited call, or the edit that an outcome tells of."""
     files: list[CitedFile]
     readings: list[str] = field(default_factory=list)
     """The quote as a file might hold it, if it is from a command whose output is not known to be a file."""
 
 
 def file_citations(view: View, states: Sequence[StateNode]) -> Iterator[Citation]:
-    """Those that rest on files: a read, an edit, and a rule-made check, for the edits that it followed."""
-    followed = {s.id: _changes_before(view, s) for s in states if s.origin == "rule" and s.type == "check"}
+    """Those that rest on files: reads, edits, and the rule-made checks and outcomes that followed edits."""
+    followed = _changes_followed(view, [state for state in states if state.origin == "rule" and state.cites])
     citing = (*states, *(each for changes in followed.values() for each in changes))
     cited = view.events_by_id(quote.event for state in citing for quote in state.cites)
     steps = _steps(view, [event for event in cited.values() if event.tool and event.is_content])
@@ -60,20 +60,33 @@ def file_citations(view: View, states: Sequence[StateNode]) -> Iterator[Citation
         return {paths[id][key]: id for id in ids for key in steps[id][1].changes if key in paths[id]}
 
     for state in states:
-        last = last_edits([state])
-        for quote in (quote for quote in state.cites if quote.event in steps):
-            call, result = steps[quote.event]
-            if state.id in followed:
-                yield Citation(state, quote, result, [*map(CitedFile, last_edits(followed[state.id]))])
-                continue
-            # Of a file that a state says was edited several times, the last edit may have undone the others.
-            own = [
-                path
-                for key, path in paths[quote.event].items()
-                if key in result.reads or (key in result.changes and steps[last[path]][1].id == result.id)
-            ]
-            if own:
-                yield _citation(view, settings, state, quote, (call, result), own)
+        last = last_edits(followed.get(state.id, [state]))
+        if state.id not in followed:
+            for quote in (quote for quote in state.cites if quote.event in steps):
+                step = _, result = steps[quote.event]
+                # If it cites several edits of a file, the last may have undone the others.
+                own = [
+                    path
+                    for key, path in paths[quote.event].items()
+                    if key in result.reads or (key in result.changes and steps[last[path]][1].id == result.id)
+                ]
+                if own:
+                    yield _citation(view, settings, state, quote, step, own)
+        elif state.type == "outcome":
+            for path, id in last.items():
+                edit = _citation(view, settings, state, Quote(event=id), steps[id], [path])
+                yield replace(edit, quote=state.cites[0])
+        else:
+            for quote in (quote for quote in state.cites if quote.event in steps):
+                yield Citation(state, quote, steps[quote.event][1], [*map(CitedFile, last)])
+
+
+def _changes_followed(view: View, states: Sequence[StateNode]) -> dict[str, list[StateNode]]:
+    """By the id of a check or an outcome."""
+    told = [state for state in states if state.type == "outcome"]
+    steps = view.states_by_id(id for state in told for id in state.follows)
+    found = {state.id: [steps[id] for id in state.follows if id in steps] for state in told}
+    return found | {state.id: _changes_before(view, state) for state in states if state.type == "check"}
 
 
 def _changes_before(view: View, check: StateNode) -> list[StateNode]:

@@ -277,7 +277,7 @@ class View:
         cited = self.events_by_id(quote.event for state in states for quote in state.cites)
         keys = list({event.topic for event in cited.values() if event.topic})
         resources = list({resource for event in cited.values() for resource in event.reads})
-        resources += (judged_key(id) for id, event in cited.items() if event.tool)
+        resources += map(judged_key, cited)
         known: dict[str, Event] = {}
         read = cache(lambda result: self.payload(known[result]))
         return Evidence(

@@ -120,6 +120,7 @@ class _Comparison:
         before = verdicts_of(last) if last else {}
         is_same = last is not None and last is self._uses[-1] and last.sha256 == self._digest
         verdicts: dict[str, Verdict] = {}
+        by_tools = {event.id for event in self._uses if not is_disk_read(event)}
         is_news = False
         for citation, cited in citations:
             name, cause = citation_of(citation.quote), citation.state.cause
@@ -129,7 +130,7 @@ class _Comparison:
             if verdict is None:
                 continue
             verdicts[name] = verdict
-            is_doubted = cause is not None and cause.source == citation.quote.event
+            is_doubted = cause is not None and cause.source == citation.quote.event and cause.by in by_tools
             if (verdict == "gone") != (before.get(name) == "gone"):
                 is_news = True
             elif not (is_same and name in before):

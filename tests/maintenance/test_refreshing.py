@@ -189,3 +189,19 @@ def test_several_clients_at_once_log_a_change_once(memory, store, namespace, fol
 
     with ThreadPoolExecutor(3) as pool:
         assert (sum(pool.map(refresh, range(3))), memory.seq) == (1, before + 2)
+
+
+def test_a_rule_made_check_rests_on_the_whole_of_the_files_that_it_followed(memory, folder):
+    session, here = memory.session("work"), {"cwd": str(folder)}
+    for name in ("conf.py", "other.py"):
+        (folder / name).write_text(CONF)
+        session.message("user", f"Fix {name}")
+        session.tool("Write", {"file_path": name, "content": CONF}, "The file was updated", fields=here)
+        session.tool("Bash", {"command": "pytest"}, "3 passed in 0.1s", fields=here)
+        memory.reflect()
+    assert not memory.refresh(folder).logged
+    (folder / "conf.py").write_text(CONF + "MORE = 1\n")
+    assert [memory.get(id).type for id in memory.refresh(folder).stale] == ["check"]
+    (folder / "conf.py").write_text(CONF)
+    memory.refresh(folder)
+    assert (stale(memory), memory.verify().ok) == (set(), True)
