@@ -9,10 +9,14 @@ CHAT = json.dumps([{"role": "user", "content": "Hello"}, {"role": "assistant", "
 def test_the_demo_tells_the_same_story_twice_and_adds_nothing(any_cli):
     first, log = any_cli("demo").stdout, any_cli.json("log")
     second = any_cli("demo").stdout
-    assert first.partition("5. Try")[0] == second.partition("5. Try")[0]
+    assert first.partition("5. A busy")[0] == second.partition("5. A busy")[0]
     assert any_cli.json("log") == log
     for shown in ("it is cheaper [stale]", "17:    Cancelling costs $80", "[superseded by keep-a]"):
         assert shown in first
+    made, _, refreshed = first.partition("5. A busy")[2].partition("6. The file")
+    assert "[stale]" not in made
+    assert refreshed.count("[stale]") == 3
+    assert "Never run" not in refreshed
     suggested = [line.partition("#")[0].split()[1:] for line in first.splitlines() if "  graphmem " in line]
     assert len(suggested) > 3
     assert all(any_cli(*command).stdout for command in suggested)

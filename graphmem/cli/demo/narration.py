@@ -1,17 +1,20 @@
 """The walk through the demo's story. All that it shows is read back from the store."""
 
 import shlex
+import tempfile
+from pathlib import Path
 
 import click
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
 from graphmem.cli import nodes
-from graphmem.cli.demo import story
+from graphmem.cli.demo import story, transcript
 from graphmem.cli.options import open_memory, target
 from graphmem.cli.output import console, counted, text
 from graphmem.cli.tree import trees
+from graphmem.memory import Memory
 from graphmem.model.errors import DeltaError, InputError
 from graphmem.stores import DEFAULT_STORE
 
@@ -23,6 +26,7 @@ def demo() -> None:
     """Write a short story into the store, and walk through it.
 
     An agent books a hotel, a price moves, and the decision is made again. A second run adds nothing.
+    Then, in a temporary folder, states are made from a coding agent's transcript, and a file changes.
     """
     memory = open_memory(create=True)
     before = memory.seq
@@ -64,21 +68,57 @@ def demo() -> None:
         'memory.history("book-a")',
         *map(nodes.headline, decided.history("book-a")),
     )
+    with tempfile.TemporaryDirectory() as folder, Memory.open(Path(folder, ".graphmem")) as scratch:
+        _reflect_and_refresh(scratch, Path(folder))
     _scene(
-        "5. Try it yourself",
-        f"Wrote {counted(added, 'event')}." if added else "The story was already there; nothing was added.",
+        "7. Try it yourself",
+        f"The trip is in your store: wrote {counted(added, 'event')}."
+        if added
+        else "The trip was already in your store; nothing was added.",
         None,
     )
     for line in _suggestions(steps):
         console().print(Text("  ") + line, soft_wrap=True)
 
 
+def _reflect_and_refresh(memory: Memory, folder: Path) -> None:
+    transcript.write(memory, folder)
+    memory.reflect()
+    _scene(
+        "5. A busy agent writes no states",
+        f"“{transcript.REQUEST}” A coding agent edits a file, runs the tests and replies. The states are "
+        "made from its transcript by rule, with no model.",
+        "memory.reflect(); memory.states()",
+        *map(nodes.headline, memory.states()),
+    )
+    _call("print(memory.profile().text)", text(memory.profile().text))
+    for check in (state for state in memory.states() if state.type == "check"):
+        _call(f'memory.trace("{check.id}")', *trees(memory, memory.trace(check.id), mark_cuts=False))
+    (folder / transcript.FILE).write_text(transcript.PULLED, "utf-8")
+    memory.refresh(folder)
+    _scene(
+        "6. The file changes on disk",
+        f"Someone else moves {transcript.FILE} to port 8080. The edit and the reply no longer hold, and "
+        "the tests have not seen this file. The rule about pushing stands.",
+        "memory.refresh(folder); memory.stale()",
+        *nodes.stale_lines(memory.stale()),
+    )
+
+
 def _scene(title: str, prose: str, call: str | None, *parts: RenderableType) -> None:
+    _narrow_console().print(Text(title, "bold"), text(prose), "", sep="\n")
+    if call:
+        _call(call, *parts)
+
+
+def _call(call: str, *parts: RenderableType) -> None:
+    _narrow_console().print(*(Padding.indent(part, 2) for part in (Text(f">>> {call}", "blue"), *parts)), "")
+
+
+def _narrow_console() -> Console:
     out = console()
     out.width = min(out.width, _WIDEST)
-    out.print(Text(title, "bold"), text(prose), "", sep="\n")
-    if call:
-        out.print(*(Padding.indent(part, 2) for part in (Text(f">>> {call}", "blue"), *parts)), "")
+    return out
 
 
 def _suggestions(steps: story.Story) -> list[Text]:
