@@ -5,9 +5,9 @@ import sys
 
 def main() -> None:
     if "hook" in sys.argv:
-        from graphmem.integrations.coding import hook
+        from graphmem.integrations.coding import hook, options
 
-        if (target := hook.target_of(sys.argv[1:])) and not sys.stdin.isatty():
+        if (target := options.parse(sys.argv[1:])) and not sys.stdin.isatty():
             hook.run(*target)
             return
 

@@ -10,8 +10,9 @@ from graphmem.cli.maintaining import outdated_note
 from graphmem.cli.options import json_option, target
 from graphmem.cli.output import counted, note, show, show_json, show_text, table
 from graphmem.integrations.coding import hook as recording
-from graphmem.integrations.coding.project import HOSTS, unwire, wire, wiring_of
-from graphmem.integrations.coding.status import Status, status_of
+from graphmem.integrations.coding import options
+from graphmem.integrations.coding.project import HOSTS, options_in, unwire, wire, wiring_of
+from graphmem.integrations.coding.status import Features, Status, status_of
 
 _NEXT = {
     "claude-code": "Claude Code: start a new session, and approve the graphmem server when it asks.",
@@ -24,13 +25,31 @@ _REJECTS_SHOWN = 5
 @click.option("--host", "hosts", type=click.Choice(HOSTS), multiple=True, help="Only this agent. Repeatable.")
 @click.option("--local", is_flag=True, help="Put Claude Code's hooks in settings.local.json.")
 @click.option("--undo", is_flag=True, help="Take out what init put in. The memory is kept.")
-def init(hosts: tuple[str, ...], local: bool, undo: bool) -> None:
+@click.option(
+    "--recall/--no-recall",
+    default=None,
+    help="Whether each prompt brings relevant memories. At first it does.",
+)
+@click.option("--reflect-model", metavar="NAME", help="Let this model reflect after each turn.")
+@click.option("--reflect-command", metavar="COMMAND", help='Or this command, such as "claude -p".')
+@click.option("--no-model", is_flag=True, help="Go back to reflecting by rule alone.")
+def init(
+    hosts: tuple[str, ...],
+    local: bool,
+    undo: bool,
+    recall: bool | None,
+    reflect_model: str | None,
+    reflect_command: str | None,
+    no_model: bool,
+) -> None:
     """Set this folder's project up for Claude Code and Codex.
 
     It adds hooks, the MCP server and a short note to the settings that are there, and is safe to run twice.
+    A second run keeps what the first chose about recall and a model.
 
     \b
     graphmem init
+    graphmem init --reflect-command "claude -p"
     graphmem init --host codex --undo
     """
     hosts = hosts or HOSTS
@@ -41,11 +60,15 @@ def init(hosts: tuple[str, ...], local: bool, undo: bool) -> None:
             note("The memory is kept, and so is its line in .gitignore.")
         return
     wiring = wiring_of(target().store, target().namespace)
-    done = wire(Path.cwd(), wiring, hosts, local=local)
+    chosen = _model_options(reflect_model, reflect_command, no_model)
+    if recall is not None:
+        chosen[options.RECALL] = "on" if recall else "off"
+    done = wire(Path.cwd(), wiring, hosts, local=local, chosen=chosen)
     show(
         table(["", "", ""], [(p.file, p.what, "updated" if new else "unchanged") for p, new in done.items()])
     )
     show_text(f"\nRecording to namespace {wiring.namespace!r} of {wiring.store}, with secrets redacted.")
+    show(table(["", ""], _feature_rows(Features.of(options_in(Path.cwd(), hosts)))))
     show_text("\n".join(_NEXT[host] for host in hosts))
     note("The commands hold this machine's paths, so others who use these files run graphmem init too.")
 
@@ -83,7 +106,28 @@ def hook() -> None:
     if sys.stdin.isatty():
         note("A coding agent runs this, with JSON on standard input. graphmem init sets that up.")
     else:
-        recording.run(target().store, target().namespace)
+        # An option of a later version must not switch the known ones off.
+        given = [word for word in click.get_current_context().args if word.partition("=")[0] in options.NAMES]
+        parsed = options.parse(["hook", *given])
+        recording.run(target().store, target().namespace, parsed[2] if parsed else {})
+
+
+def _model_options(model: str | None, command: str | None, no_model: bool) -> options.Options:
+    if (given := (model is not None) + (command is not None) + no_model) > 1:
+        raise click.UsageError("give only one of --reflect-model, --reflect-command and --no-model")
+    if any(each is not None and not (each.strip() and each.isprintable()) for each in (model, command)):
+        raise click.UsageError("give the model or the command as one line of text")
+    return {options.MODEL: model or "", options.COMMAND: command or ""} if given else {}
+
+
+def _feature_rows(features: Features) -> list[tuple[str, str]]:
+    updates = "reflect by rule, and refresh" if features.refreshes else "no update; run graphmem init again"
+    model = features.reflects_with
+    return [
+        ("  before a brief", updates),
+        ("  on a prompt", "recall relevant memories" if features.recalls else "no recall"),
+        ("  after a turn", f"reflect with {model}" if model else "no model is called"),
+    ]
 
 
 def _rows(found: Status) -> list[tuple[str, str]]:
@@ -94,6 +138,7 @@ def _rows(found: Status) -> list[tuple[str, str]]:
         missing = dict.fromkeys(part.what for part in parts if part.what not in wired)
         rest = f"; no {', no '.join(missing)}" if missing else ""
         rows.append((host, ", ".join(wired) + rest if wired else "not wired; run graphmem init"))
+        rows += _feature_rows(found.features[host]) if host in found.features else []
     if found.events is not None:
         last = f", the last at {found.last_event:%Y-%m-%d %H:%M:%S} UTC" if found.last_event else ""
         rows.append(

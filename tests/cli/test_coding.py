@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import tomllib
 from pathlib import Path
@@ -148,3 +149,34 @@ def test_status_tells_what_is_wired_recorded_and_wrong(project):
     shown = graphmem("status")
     for words in ("hooks, MCP server, note", "not wired", "1 event in 1 session", "not JSON", "is not there"):
         assert words in shown
+
+
+def test_init_upgrades_the_first_releases_hooks_and_keeps_later_choices(project):
+    def features():
+        return json.loads(graphmem("status", "--json"))["features"]["codex"]
+
+    old = {"type": "command", "command": f"graphmem --store {shlex.quote(str(project))}/.graphmem hook"}
+    save(".codex/hooks.json", json.dumps({"hooks": {"Stop": [{"hooks": [old]}]}}).encode())
+    assert features() == {"refreshes": None, "recalls": False, "reflects_with": None}
+    graphmem("init")
+    assert features() == {"refreshes": str(project), "recalls": True, "reflects_with": None}
+    graphmem("init", "--no-recall", "--reflect-command", "claude -p 'it is'")
+    assert "updated" not in graphmem("init")
+    assert features() == {"refreshes": str(project), "recalls": False, "reflects_with": "claude -p 'it is'"}
+    assert "only one" in graphmem("init", "--reflect-model", "x", "--no-model", code=2)
+    graphmem("init", "--no-model")
+    assert features()["reflects_with"] is None
+    assert len(hooks(".codex/hooks.json")["Stop"]) == 1
+    graphmem("init", "--undo")
+    assert [*files()] == [".gitignore"]
+
+
+def test_refresh_tells_what_went_stale(project):
+    graphmem("init")
+    with Memory.open(".graphmem") as memory:
+        read = (session := memory.session("s")).tool("Bash", {"command": "cat a.txt"}, "one\n")
+        session.update(add=[{"id": "a", "type": "knowledge", "summary": "It says one", "cites": [read.id]}])
+    save("a.txt", b"two\n")
+    assert "It says one [stale]" in graphmem("refresh")
+    save("a.txt", b"one\n")
+    assert json.loads(graphmem("refresh", str(project), "--json"))["current"] == ["a"]

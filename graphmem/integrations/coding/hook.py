@@ -8,41 +8,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
+from graphmem.integrations.coding.options import COMMAND, MODEL, PROJECT, RECALL, Options
 from graphmem.log.spool import Spool
 from graphmem.rules.redaction import Redactor, span_of
 
-_DEFAULTS = {"--store": ".graphmem", "--namespace": "default"}
-_BRIEF_SECONDS = 10
+NO_RECORD = "GRAPHMEM_NO_RECORD"
+"""Set for an agent that serves as reflection's model, whose own hooks would otherwise record it."""
+
 _REDACT_SECONDS = 3
+_FEWEST_WORDS = 3
+_START, _PROMPT, _STOP = "SessionStart", "UserPromptSubmit", "Stop"
 
 
-def target_of(arguments: list[str]) -> tuple[str, str] | None:
-    """The store and namespace of a plain `graphmem hook`. Any other command line is for the full CLI."""
-    chosen = {name: os.environ.get(f"GRAPHMEM_{name[2:].upper()}") for name in _DEFAULTS}
-    words, rest = iter(arguments), []
-    for word in words:
-        name, equals, value = word.partition("=")
-        if name in chosen:
-            chosen[name] = value if equals else next(words, None)
-        else:
-            rest.append(word)
-    store, namespace = (chosen[name] or default for name, default in _DEFAULTS.items())
-    return (store, namespace) if rest == ["hook"] else None
-
-
-def run(store: str, namespace: str) -> None:
-    """Record what the host sent. If a session starts, print its brief."""
-    if os.environ.get("GRAPHMEM_NO_RECORD"):
-        # The host is itself a model that graphmem runs. Reading spares it a broken pipe.
-        sys.stdin.buffer.read()
-        return
-    spool = Spool(store, namespace)
+def run(store: str, namespace: str, options: Options | None = None) -> None:
+    """Record what the host sent, and then do what the start of a session, a prompt or a turn's end asks."""
+    spool, options = Spool(store, namespace), options or {}
     try:
         record = sys.stdin.buffer.read()
+        if os.environ.get(NO_RECORD):
+            return
         spool.append(_fit_to_keep(record, spool.redaction()))
-        if session := _starting(record):
-            _print_brief(store, namespace, session)
-            spool.clear_trouble()
+        event, session, prompt = _read(record)
+        if event == _START:
+            _brief(spool, store, namespace, session, options.get(PROJECT))
+        elif event == _PROMPT and options.get(RECALL) == "on":
+            _recall(store, namespace, session, prompt)
+        elif event == _STOP and (options.get(MODEL) or options.get(COMMAND)):
+            from graphmem.integrations.coding.background import start_reflection
+
+            start_reflection(store, namespace, options)
     except Exception as error:  # noqa: BLE001 - the agent must go on, whatever happened
         spool.note_trouble(str(error))
         sys.stderr.write(f"graphmem hook: {error}\n")
@@ -81,38 +75,43 @@ def _deadline() -> Iterator[None]:
         signal.signal(signal.SIGALRM, before)
 
 
-def _starting(record: bytes) -> str | None:
-    """The session that starts, or goes on after a compaction. Bad input is for the intake to report."""
+def _read(record: bytes) -> tuple[str, str, str]:
+    """The event, its session and its prompt, if it may need an answer. Bad input is reported when drained."""
     try:
-        hook = json.loads(record) if b"SessionStart" in record else {}
-        return str(hook["session_id"]) if hook["hook_event_name"] == "SessionStart" else None
+        is_wanted = any(f'"{event}"'.encode() in record for event in (_START, _PROMPT, _STOP))
+        hook = json.loads(record) if is_wanted else {}
+        return hook["hook_event_name"], str(hook["session_id"]), str(hook.get("prompt") or "")
     except (ValueError, LookupError, TypeError, RecursionError):
-        return None
+        return "", "", ""
 
 
-def _print_brief(store: str, namespace: str, session: str) -> None:
-    from concurrent.futures import Future
-    from threading import Thread
+def _brief(spool: Spool, store: str, namespace: str, session: str, project: str | None) -> None:
+    from graphmem.integrations.coding.answers import brief_for, bring_up_to_date
 
-    from graphmem.context.brief import brief
-    from graphmem.log.isolation import IsolationScope
-    from graphmem.memory import Memory
-    from graphmem.session import binding_of
-
-    text: Future[str] = Future()
-
-    def write() -> None:
-        try:
-            with Memory.open(store, namespace=namespace) as memory:
-                view = binding_of(memory.session(session)).log.view(only_to_read=True)
-                text.set_result(brief(IsolationScope.of(view, session, isolated=False)))
-        except Exception as error:  # noqa: BLE001 - raised again by `result`
-            text.set_exception(RuntimeError(f"a session got no brief: {error}"))
-
-    # A daemon, so that a store which is locked or does not answer cannot keep the process alive.
-    Thread(target=write, daemon=True).start()
+    troubles = bring_up_to_date(store, namespace, project) if project else []
     try:
-        output = {"hookEventName": "SessionStart", "additionalContext": text.result(_BRIEF_SECONDS)}
-    except TimeoutError:
-        raise TimeoutError(f"a session got no brief: the store took over {_BRIEF_SECONDS} s") from None
-    sys.stdout.write(json.dumps({"hookSpecificOutput": output}) + "\n")
+        _answer(_START, brief_for(store, namespace, session))
+    except Exception as error:
+        raise RuntimeError(f"a session got no brief: {error}") from error
+    spool.clear_trouble()
+    if troubles:
+        spool.note_trouble("; ".join(troubles))
+
+
+def _recall(store: str, namespace: str, session: str, prompt: str) -> None:
+    # "Yes" and "go on" could match nothing, so they need not wait for the library to load.
+    if prompt.isascii() and len(re.findall(r"[^\W_]+", prompt[:1_000])) < _FEWEST_WORDS:
+        return
+    from graphmem.integrations.coding.answers import memories_for
+
+    try:
+        _answer(_PROMPT, memories_for(store, namespace, session, prompt))
+    except Exception as error:
+        raise RuntimeError(f"a prompt got no memories: {error}") from error
+
+
+def _answer(event: str, text: str) -> None:
+    if text:
+        output = {"hookEventName": event, "additionalContext": text}
+        sys.stdout.write(json.dumps({"hookSpecificOutput": output}) + "\n")
+        sys.stdout.flush()

@@ -4,14 +4,14 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tomlkit.exceptions import TOMLKitError
 
-from graphmem.integrations.coding import entries
+from graphmem.integrations.coding import entries, options
 from graphmem.integrations.coding.files import SettingsFile
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError
@@ -74,11 +74,21 @@ def wiring_of(store: str, namespace: str) -> Wiring:
 
 
 def wire(
-    project: Path, wiring: Wiring, hosts: Collection[str], *, local: bool = False
+    project: Path,
+    wiring: Wiring,
+    hosts: Collection[str],
+    *,
+    local: bool = False,
+    chosen: options.Options | None = None,
 ) -> dict[HostConfig, bool]:
-    """Each part, and whether it changed. If any file is not understood, none is touched."""
+    """Each part, and whether it changed. If any file is not understood, none is touched.
+
+    The hooks keep the options that they have, except those that are `chosen`.
+    """
+    given = {options.RECALL: "on"} | options_in(project, hosts) | (chosen or {})
+    hook_options = options.as_words(given | {options.PROJECT: str(project)})
     unused = ".claude/settings.json" if local else ".claude/settings.local.json"
-    parts = [part for part in _parts(project) if part.host in (*hosts, None)]
+    parts = [part for part in _parts(project, hook_options) if part.host in (*hosts, None)]
     plan = _plan(project, {part: None if part.file == unused else wiring for part in parts})
     with Memory.open(wiring.store, namespace=wiring.namespace) as memory:
         memory.configure(redact=True)
@@ -108,9 +118,24 @@ def hook_commands(project: Path, file: str) -> list[list[str]]:
         return [shlex.split(line) for line in entries.hook_commands(SettingsFile(project / file).text)]
 
 
-def _parts(project: Path) -> list[HostConfig]:
+def parse_hook(command: list[str]) -> tuple[str, str, options.Options] | None:
+    return options.parse(command[4:] if command[1:4] == ["-P", "-m", "graphmem"] else command[1:])
+
+
+def options_in(project: Path, hosts: Collection[str]) -> options.Options:
+    """Those of the hooks that are wired for these hosts."""
+    files = (part.file for part in _parts(project) if part.what == "hooks" and part.host in hosts)
+    parsed = (parse_hook(command) for file in files for command in hook_commands(project, file))
+    return next((each[2] for each in parsed if each and each[2]), {})
+
+
+def _parts(project: Path, hook_options: Sequence[str] = ()) -> list[HostConfig]:
+    def hooks(text: str, wiring: Wiring | None, events: tuple[str, ...] = _EVENTS) -> str:
+        command = shlex.join([*wiring.command("hook"), *hook_options]) if wiring else None
+        return entries.with_hooks(text, events, command)
+
     def claude_hooks(text: str, wiring: Wiring | None) -> str:
-        return _hooks(text, wiring, (*_EVENTS, "PostToolUseFailure"))
+        return hooks(text, wiring, (*_EVENTS, "PostToolUseFailure"))
 
     def ignored(text: str, wiring: Wiring | None) -> str:
         if wiring is None:
@@ -127,15 +152,11 @@ def _parts(project: Path) -> list[HostConfig]:
         HostConfig("claude-code", "hooks", ".claude/settings.local.json", claude_hooks),
         HostConfig("claude-code", "MCP server", ".mcp.json", _claude_server),
         HostConfig("claude-code", "note", ".claude/rules/graphmem.md", _note),
-        HostConfig("codex", "hooks", ".codex/hooks.json", _hooks),
+        HostConfig("codex", "hooks", ".codex/hooks.json", hooks),
         HostConfig("codex", "MCP server", ".codex/config.toml", _codex_server),
         HostConfig("codex", "note", "AGENTS.md", _note),
         HostConfig(None, "ignored store", ".gitignore", ignored),
     ]
-
-
-def _hooks(text: str, wiring: Wiring | None, events: tuple[str, ...] = _EVENTS) -> str:
-    return entries.with_hooks(text, events, shlex.join(wiring.command("hook")) if wiring else None)
 
 
 def _server(wiring: Wiring) -> entries.Json:

@@ -1,19 +1,22 @@
 import io
 import json
+import shlex
 import socket
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
 from graphmem import Memory, State
-from graphmem.integrations.coding import hook
+from graphmem.integrations.coding import answers, hook, options
+from graphmem.integrations.coding.background import last_error
 from graphmem.integrations.coding.project import Wiring
 from graphmem.integrations.coding.status import status_of
 from graphmem.log.spool import Spool
 from graphmem.rendering.estimate import estimate_tokens
-from tests.support.hooks import payload, prompt, texts, tool
+from tests.support.hooks import payload, prompt, reply, texts, tool
 
 START = payload("SessionStart", source="compact")
 
@@ -25,9 +28,9 @@ def run(store, record, *more, namespace="default"):
 
 @pytest.fixture
 def in_process(monkeypatch, capsys):
-    def send(store, namespace, record):
+    def send(store, namespace, record, given=None):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(record)))
-        hook.run(store, namespace)
+        hook.run(store, namespace, given)
         printed = capsys.readouterr().out
         return printed and json.loads(printed)["hookSpecificOutput"]["additionalContext"]
 
@@ -88,7 +91,7 @@ def test_nothing_is_lost_while_the_server_is_away(
 
 def test_a_store_that_hangs_costs_only_the_brief(tmp_path, monkeypatch, in_process):
     over = threading.Event()
-    monkeypatch.setattr(hook, "_BRIEF_SECONDS", 0.05)
+    monkeypatch.setattr(answers, "BRIEF_SECONDS", 0.05)
     monkeypatch.setattr(Memory, "open", lambda *_, **__: over.wait())
     assert in_process(str(tmp_path), "default", START) == ""
     over.set()
@@ -131,3 +134,62 @@ def test_a_recorded_brief_is_not_found_again(tmp_path, in_process):
     in_process(store, "default", tool("t1", {"stdout": in_process(store, "default", START)}))
     with Memory.open(store) as memory:
         assert [hit.id for hit in memory.search("parcel Ghent") if "Ghent" in hit.snippet] == ["e1"]
+
+
+def test_a_brief_knows_what_the_user_ruled_and_what_changed_on_disk(
+    memory, store, namespace, in_process, tmp_path
+):
+    session, conf = memory.session("old"), tmp_path / "site.conf"
+    session.message("user", "Never run git push --force.")
+    read = session.tool("Read", {"file_path": str(conf)}, "     1\tlisten 80\n")
+    cites = [{"event": read.id, "text": "listen 80"}]
+    session.update(add=[State(id="port", type="knowledge", summary="It listens on 80", cites=cites)])
+    conf.write_text("listen 8080\n")
+    assert "## Stale" not in in_process(store, namespace, START)
+    assert len([*memory.states()]) == 1
+    told = in_process(store, namespace, START, {options.PROJECT: str(tmp_path)})
+    assert "listens on 80" in told.partition("## Stale")[2]
+    assert [state.origin for state in memory.states()] == ["agent", "rule"]
+
+
+def test_an_update_that_fails_or_hangs_does_not_cost_the_brief(tmp_path, monkeypatch, in_process):
+    over = threading.Event()
+    monkeypatch.setattr(answers, "UPDATE_SECONDS", 0.5)
+    monkeypatch.setattr(Memory, "reflect", lambda *_, **__: over.wait())
+    assert "graphmem memory" in in_process(
+        str(tmp_path), "default", START, {options.PROJECT: str(tmp_path / "gone")}
+    )
+    over.set()
+    trouble = Spool(str(tmp_path), "default").trouble()
+    assert "without reflection: the store took over" in trouble
+    assert "without refresh" in trouble
+
+
+def test_a_prompt_brings_memories_only_if_asked_and_relevant(memory, store, namespace, in_process):
+    memory.session("old").message("user", "The staging database password rotates every Tuesday at noon.")
+    asked, on = prompt("When does the staging database password rotate?"), {options.RECALL: "on"}
+    assert "every Tuesday" in in_process(store, namespace, asked, on)
+    assert in_process(store, namespace, asked) == ""
+    assert in_process(store, namespace, prompt("Rename the parser's helper module"), on) == ""
+
+
+def test_a_model_reflects_in_the_background_one_at_a_time(tmp_path):
+    store, calls, go = tmp_path / "store", tmp_path / "calls", tmp_path / "go"
+    with Memory.open(store) as memory:
+        memory.configure(redact=True)
+    own_hook = shlex.join(Wiring(str(store), "default").command("hook"))
+    (script := tmp_path / "model.sh").write_text(
+        f"echo {shlex.quote(prompt('of the model').decode())} | {own_hook}\necho called >> {calls}\n"
+        f"for _ in $(seq 600); do [ -e {go} ] && break; sleep 0.1; done\necho out of credit >&2; exit 1\n"
+    )
+    model = f"{options.COMMAND}=sh {script}"
+    for record in (prompt("I always deploy on Fridays."), reply("Noted."), reply("Done.")):
+        run(store, record, model)
+    go.touch()
+    deadline = time.monotonic() + 60
+    while not (error := last_error(Spool(str(store), "default"))) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert "out of credit" in error
+    assert calls.read_text() == "called\n"
+    with Memory.open(store) as memory:
+        assert "of the model" not in texts(memory)
