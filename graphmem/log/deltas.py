@@ -3,14 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from graphlib import TopologicalSorter
 from typing import Any
 
 from graphmem.log.view import View
 from graphmem.model import limits
 from graphmem.model.errors import InputError
-from graphmem.model.states import ORIGINS, Delta, State, references_of
+from graphmem.model.states import ORIGINS, Delta, State
 from graphmem.model.text import Payload, one_line, to_json
 from graphmem.rules.quotes import excerpt
 
@@ -34,16 +32,6 @@ def dump_delta(delta: Delta) -> str:
     return to_json({name: part for name, part in parts.items() if part})
 
 
-def one_by_one(delta: Delta) -> Iterator[Delta]:
-    """A valid delta as one for each state, each after those that it refers to."""
-    parts = {state.id: Delta(add=[state], origin=delta.origin) for state in delta.add}
-    parts |= {state.id: Delta(update=[state], origin=delta.origin) for state in delta.update}
-    order = TopologicalSorter({state.id: [*references_of(state)] for state in delta.written}).static_order()
-    yield from (parts[id] for id in order if id in parts)
-    if rest := replace(delta, add=(), update=()):
-        yield rest
-
-
 def describe_delta(delta: Delta) -> str:
     parts = (
         ("add", [s.id for s in delta.add]),
@@ -51,7 +39,7 @@ def describe_delta(delta: Delta) -> str:
         ("remove", delta.remove),
         ("retire", delta.retire),
     )
-    return one_line("; ".join(f"{verb} {', '.join(ids)}" for verb, ids in parts if ids)) or "reflected"
+    return one_line("; ".join(f"{verb} {', '.join(ids)}" for verb, ids in parts if ids))
 
 
 def cited_by(payload: Payload) -> list[str]:

@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from graphmem.log.admission import Proposal, admit
 from graphmem.log.batch import Batch, lookup_for
-from graphmem.log.deltas import dump_delta, load_deltas, one_by_one
+from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
 from graphmem.log.redacting import redacted_entry, tell_hooks
 from graphmem.log.rules import REBUILD_FIELD
@@ -19,7 +18,7 @@ from graphmem.model.errors import ConflictError, DeltaError, Refusal, Unwritable
 from graphmem.model.events import SETTINGS_SESSION, Draft, Event
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, DeltaResult
-from graphmem.model.text import fingerprint, to_json
+from graphmem.model.text import to_json
 from graphmem.stores.protocol import Store, Transaction, WriteLookup
 
 T = TypeVar("T")
@@ -89,28 +88,6 @@ class Log:
             draft.payload = dump_delta(delta)
             [(event, _)] = write.append([entry_of(draft)])
             return _result(event, delta, refusals)
-
-        return self._write(work)
-
-    def reflect(self, draft: Draft, propose: Callable[[View], Proposal]) -> DeltaResult:
-        """Log the valid part of what reflection proposes under the lock, and then `draft` as its receipt.
-
-        Each state gets a delta of its own, so that forgetting one takes no other. The receipt is an empty
-        delta with the draft's key and fields. If that key is logged already, nothing is, and `id` is None.
-        """
-
-        def work(write: _Write) -> DeltaResult:
-            stored = write.transaction.look_up([draft.session], [draft.key], [])
-            if draft.key in stored.events:
-                return DeltaResult(None, None)
-            session = stored.sessions.get(draft.session)
-            delta, refusals = admit(propose(write.view), session.request if session else None, write.view)
-            drafts = [
-                replace(draft, payload=dump_delta(part), key=fingerprint(draft.key, str(number)), fields={})
-                for number, part in enumerate(one_by_one(delta))
-            ]
-            drafts.append(replace(draft, payload=dump_delta(Delta(origin=delta.origin))))
-            return _result(write.append([*map(entry_of, drafts)])[-1][0], delta, refusals)
 
         return self._write(work)
 

@@ -10,8 +10,6 @@ MARK = "mark"
 """In a tombstone's fields: the `mark_of` its payload."""
 SUPERSEDED = "superseded"
 """In a tombstone's fields: the id of the result that it superseded."""
-REFLECTED = "reflected"
-"""In a delta's fields: how far reflection got. It holds no text, and outlasts a forget."""
 # How an event came into the log, which those who match a history against the log go by.
 _KEPT_FLAGS = ("hook", "inserted")
 
@@ -25,8 +23,6 @@ def tombstone(event: Event, payload: Payload | None, superseded: str | None) -> 
     fields: dict[str, Any] = {name: True for name in _KEPT_FLAGS if event.fields.get(name) is True}
     if payload is not None and event.kind != "state_delta":
         fields[MARK] = mark_of(event.session, event.kind, event.role, payload)
-    if event.kind == "state_delta" and REFLECTED in event.fields:
-        fields[REFLECTED] = event.fields[REFLECTED]
     if superseded:
         fields[SUPERSEDED] = superseded
     return replace(

@@ -21,13 +21,13 @@ def test_forget_takes_what_reflection_made_from_the_text_and_nothing_else(store,
         fact("moved", f"Once cited {SECRET}", said),
         fact("avoid", f"Must avoid wine with {SECRET}", derived_from=["drug"]),
     ]
-    first = reflect(memory, "chat", add=made, origin="model")
+    reflect(memory, "chat", add=made, origin="model")
     later = memory.session("later").message("user", "I stopped my pills.")
     changes = {
         "add": [fact("stopped", "Takes no pills", later, supersedes=["drug"])],
         "update": [{"id": "moved", "summary": "Reworded", "cites": [later.id]}],
     }
-    second = reflect(memory, "later", **changes)
+    reflect(memory, "later", **changes)
     memory.correct("avoid", valid_until="2999-01-01")
     chat.update(add=[fact("own", "Needs care", said)])
     assert traces(store, memory, SECRET)
@@ -38,19 +38,16 @@ def test_forget_takes_what_reflection_made_from_the_text_and_nothing_else(store,
     assert report.stale_states == ("own",)
     assert [state.id for state in memory.states(status="current")] == ["tea", "stopped"]
     assert not traces(store, memory, SECRET)
-    assert not memory.get(first.id).forgotten
-    assert not memory.get(second.id).forgotten
     assert not memory.verify().problems
 
 
-def test_reflection_keeps_its_place_when_its_session_is_forgotten(memory):
+def test_a_retired_state_goes_when_its_session_is_forgotten(memory):
     said = memory.session("chat").message("user", f"I take {SECRET}.")
-    done = reflect(memory, "chat", add=[fact("drug", f"Takes {SECRET}", said)])
+    reflect(memory, "chat", add=[fact("drug", f"Takes {SECRET}", said)])
     memory.retire("drug")
     memory.forget(session="chat")
 
     assert not list(memory.states(status=None))
-    assert memory.get(done.id).fields == {"reflected": {"to": 1}}
     assert not memory.verify().problems
 
 

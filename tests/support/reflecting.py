@@ -1,10 +1,9 @@
 from graphmem.log.admission import Proposal
-from graphmem.model.events import Draft
 
 
 def reflect(memory, session, *, add=(), update=(), origin="rule"):
-    """Log these states as reflection does, and give the result, whose id is the receipt's."""
-    draft = Draft(session=session, kind="state_delta", payload="", fields={"reflected": {"to": memory.seq}})
-    done = memory._log.reflect(draft, lambda _: Proposal(add, update, origin=origin))
-    assert not done.refused
-    return done
+    """Log these states as reflection does, each in a delta of its own."""
+    proposals = [Proposal(add=[each], origin=origin) for each in add]
+    proposals += (Proposal(update=[each], origin=origin) for each in update)
+    results = memory._log.update_each(lambda _: ((session, each) for each in proposals))
+    assert not any(each.refused for each in results)
