@@ -29,10 +29,12 @@ _FILES_NAMED, _EDITS_CITED = 6, 20
 _SUMMARY_CHARS, _SHORTEST_OUTCOME, _QUOTE_CHARS = 300, 60, 200
 _LONGEST_BYTES = 20_000
 _FEW_FILES = 3
-_DONE = re.compile(r"^(?:All )?(?:Done|Fixed|Yep|Yes)[.!,] ", re.IGNORECASE)
-_HOST_DIRECTIVE = re.compile(r"^::[\w-]+\{.*", re.MULTILINE)
-_OF_THE_MOMENT = re.compile(
-    r"\b(?:this|these|it|that one|right now|today|insist|(?:i['’]d|would) (?:like|rather|prefer))\b",
+_HOSTS_OWN = re.compile(r"/\.(?:claude/projects|codex)/")
+_ALL_IS_WELL = re.compile(r"(?i)\b(?:done|landed|green|clean|pass(?:es|ing)?|pushed|here['’]s)\b")
+_NO_NEWS = re.compile(r"^(?:::[\w-]+\{|If you (?:want|like)|Want me to).*", re.MULTILINE)
+_OF_THE_MOMENT = re.compile(r"\b(?:right now|for now|today|at the moment)\b", re.IGNORECASE)
+_OF_THE_TASK = re.compile(
+    r"\b(?:this|these|it|that one|insist|(?:i['’]d|would) (?:like|rather|prefer))\b",
     re.IGNORECASE,
 )
 _NOT_INSTALLED = re.compile(r"command not found|: No module named \w+$", re.MULTILINE)
@@ -75,7 +77,9 @@ def candidates(view: View, events: Sequence[Event]) -> list[Candidate]:
     found = [each for turn in turns for said in turn.asked for each in _stated(turn, said)]
     if work.steps:
         project = _project(view, turns[0].session)
-        files = [each for each in changed_files(work) if _is_in(project, each)]
+        files = [
+            each for each in changed_files(work) if not each.is_scratch and not _HOSTS_OWN.search(each.path)
+        ]
         checks = _latest_checks(work, files)
         done = [*_changes(work, files, checks, turn_of, project), *_actions(work, turn_of)]
         found += [*done, *(_check(turn_of[step.event.id], step, project) for step in checks)]
@@ -85,7 +89,8 @@ def candidates(view: View, events: Sequence[Event]) -> list[Candidate]:
 
 def _stated(turn: Turn, said: Said) -> Iterator[Candidate]:
     for each in statements_in(typed_text(said)) if said.event.size <= _LONGEST_BYTES else ():
-        if each.sureness >= (LASTING if _OF_THE_MOMENT.search(each.text) else LIKELY):
+        least = LASTING if _OF_THE_TASK.search(each.text) else LIKELY
+        if each.sureness >= least and not _OF_THE_MOMENT.search(each.text):
             type = "attribute" if each.kind == "attribute" else "preference"
             quote = Quote(event=said.event.id, text=said.text[each.start : each.end], start=each.start)
             yield Candidate(turn, said.event, type, each.text, [quote])
@@ -96,11 +101,6 @@ def _project(view: View, session: str) -> str:
     first = view.select(EventFilter(session=session, kinds=["tool_call", "tool_result"]), 2)
     folders = (folder_of(event.arguments, event.fields) for event in first)
     return next(filter(is_rooted, folders), f"session {fingerprint(session)[:8]}")
-
-
-def _is_in(project: str, file: ChangedFile) -> bool:
-    is_outside = is_rooted(project) and is_rooted(file.path) and not file.path.startswith(f"{project}/")
-    return not file.is_scratch and not is_outside
 
 
 def _runner(step: Step) -> str:
@@ -166,10 +166,10 @@ def _changes(
 
 
 def _actions(work: Work, turns: dict[str, Turn]) -> Iterator[Candidate]:
-    """A reply tells of a commit or a push better than the command's output does, so those are left to it."""
-    commands = {step.event.id for step in work.steps if step.script}
+    """A reply tells of a commit better than its command does. A call with no arguments names no resource."""
+    left_out = {step.event.id for step in work.steps if step.script or not step.call.arguments}
     for note in actions(work):
-        if note.event.id not in commands:
+        if note.event.id not in left_out:
             text = note.longer[0]
             summary = text.partition("` → ")[0] + "`" if is_directive(text) else text
             if not is_directive(summary):
@@ -189,8 +189,9 @@ def _outcomes(
         reply = next((each for each in reversed(turn.said) if each.ends_turn), None)
         if reply is None or turn.is_subagents or (len(paths) <= _FEW_FILES and paths <= reworked):
             continue
-        told = [each.text for each in sentences(reply.text) if not each.is_code][:3]
-        gist = _DONE.sub("", opening(_HOST_DIRECTIVE.sub("", reply.text), _SUMMARY_CHARS))
+        text = _from_the_news(reply.text)
+        told = [each.text for each in sentences(text) if not each.is_code][:3]
+        gist = opening(_NO_NEWS.sub("", text), _SUMMARY_CHARS)
         if len(gist) < _SHORTEST_OUTCOME or any(map(is_directive, (gist, *told))) or _goes_on(view, reply):
             continue
         reworked |= paths
@@ -200,6 +201,14 @@ def _outcomes(
         follows = [each.id for each in done if each.turn is turn and each.event.seq < reply.event.seq]
         purpose = f"Asked: {request}" if request and not is_directive(request) else None
         yield Candidate(turn, reply.event, "outcome", gist, cites, purpose=purpose, follows=follows)
+
+
+def _from_the_news(reply: str) -> str:
+    """A reply without an opening that only says that the work is done."""
+    first = next(sentences(reply), None)
+    while first and _ALL_IS_WELL.search(first.text) and "`" not in first.text and len(first.text) < 120:
+        first = next(sentences(reply := reply[first.end :]), None)
+    return reply
 
 
 def _goes_on(view: View, reply: Said) -> bool:

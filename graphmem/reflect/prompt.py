@@ -32,11 +32,12 @@ known too, or a known state of a later date replaces it, write nothing."""
 
 
 def prompt_for(lines: Sequence[Line], known: Sequence[tuple[StateNode, datetime | None]]) -> str:
-    shown, heading = [], None
+    shown, session, day = [], None, None
     for line in lines:
-        if (line.event.session, line.event.time.date()) != heading:
-            heading = line.event.session, line.event.time.date()
-            shown.append(f"# A session on {heading[1]}")
+        event = line.event
+        if event.session != session or (event.at and event.at.date() != day):
+            session, day = event.session, event.at and event.at.date()
+            shown.append(f"# A session on {day}" if day else "# A session")
         shown.append(str(line))
     states = [_known(*each) for each in known] or ["(none)"]
     return "\n".join([_INSTRUCTIONS, "", "KNOWN STATES", *states, "", "LOG", *shown, "END OF LOG"])

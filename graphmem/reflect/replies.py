@@ -22,7 +22,7 @@ TYPES = (*OF_THE_USER, "knowledge", "judgement")
 _REPLY_CHARS, _MOST_STATES, _MOST_QUOTES, _QUOTE_CHARS = 200_000, 100, 8, 1_000
 _OWN_WORDS = 1 / 3
 _START = re.compile(r'\{\s*"states"|\[\s*\{|^\s*\[\s*\]\s*$')
-_WITH_EVENT = re.compile(r"\s*(e[1-9]\d{0,17})(?: (?:user|agent|tool))?[:\s]\s*(.*)", re.DOTALL)
+_WITH_EVENT = re.compile(r"\s*(e[1-9]\d{0,17})(?: (?:user|pasted|agent|tool))?[:\s]\s*(.*)", re.DOTALL)
 _FRAMING = set(terms("user users prefers wants likes always never no longer now not").split())
 
 
@@ -50,7 +50,7 @@ class Evidence:
 
     def __init__(self, turns: Sequence[Turn]) -> None:
         self._asked = {each.event.id: each for turn in turns for each in turn.asked}
-        self._texts = {id: typed_text(each) for id, each in self._asked.items()}
+        self._texts = {id: each.text for id, each in self._asked.items()}
         for turn in turns:
             self._texts |= {each.event.id: each.text for each in turn.said if each.event.role == "assistant"}
             self._texts |= {step.event.id: step.output for step in turn.steps}
@@ -69,7 +69,10 @@ class Evidence:
             return
         if not all(map(self._is_typed, quotes)):
             raise InputError("what it says of the user must quote only words that the user typed")
-        sources = [*(self._texts[each.event] for each in quotes), *(each.summary for each in replaced)]
+        sources = [
+            *(typed_text(self._asked[each.event]) for each in quotes),
+            *(each.summary for each in replaced),
+        ]
         words = set(terms(summary).split()) - _FRAMING
         if len(words & set(terms(" ".join(sources)).split())) < _OWN_WORDS * len(words):
             raise InputError("it says more than the user's words do; keep to them")

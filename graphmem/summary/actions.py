@@ -15,7 +15,9 @@ _CHANGING_TOOL = re.compile(
     r"|modify|move|pay|place|post|refuel|refund|remove|rename|reserve|reset|resume|return|schedule|send|set"
     r"|submit|suspend|toggle|transfer|update|upload|write)(?:$|[_.-])"
 )
-_READING_TOOL = re.compile(r"(?:^|[_.-])(?:get|list|search|find|read|check|fetch|view|plan|stdin)(?:$|[_.-])")
+_READING_TOOL = re.compile(
+    r"(?:^|[_.-])(?:can|get|list|search|find|read|check|fetch|view|plan|stdin)(?:$|[_.-])"
+)
 _FIELD = re.compile(r'"(\w+)": ?("(?:[^"\\]|\\.)*"|-?[\d.]+|true|false)')
 _OUTCOME = re.compile(r"(?i)(?:^|_)(?:status|state|message|result|success|total|difference|refund)$")
 _INSTALLS = re.compile(r"\b(?:pip\d?|npm|pnpm|yarn|uv|brew|apt|apt-get|go|cargo) (?:un)?install\b")

@@ -56,6 +56,7 @@ def test_an_edit_makes_a_check_stale_and_a_newer_check_supersedes_it(memory, edi
     memory.reflect()
     [old] = memory.stale()
     assert (old.type, old.cause.by) == ("check", of_type(memory, "change")[-1].id)
+    assert old.id in str([*memory.cypher("stale-decisions", {"type": "check"})])
     pytest_run(later, "1 failed, 2 passed", "pytest tests", error=True)
     [new] = memory.reflect().added
     assert memory.get(old.id).superseded_by == new
@@ -185,3 +186,6 @@ def test_the_states_of_a_real_run_trace_to_its_events(memory, data, run, tmp_pat
     assert not report.refused
     for id in report.added:
         assert memory.get(id).cites[0].event in {node.id for node in memory.trace(id).nodes}
+    last = report.added[-1]
+    assert [*memory.cypher("evidence-chain", {"id": last})]
+    assert last in str([*memory.cypher("what-rests-on", {"id": memory.get(last).cites[0].event})])
