@@ -19,7 +19,7 @@ from benchmarks.retrieval.baselines import Baselines
 from benchmarks.retrieval.corpus import Document
 from graphmem import Memory
 from graphmem.rendering.estimate import estimate_tokens
-from graphmem.tools.toolset import Toolset
+from graphmem.tools.toolset import MemoryTools
 
 TUNED_ON = ("astropy-12907", "issue-114-stuck-working-a", "website")
 _BUDGET, _CHUNK = 2_000, 1_000
@@ -40,7 +40,7 @@ def log(cut: Cut, memory: Memory) -> None:
 
 def searches(cut: Cut, memory: Memory) -> Iterator[str]:
     """Each question is asked as it stands, from a new session."""
-    tools = Toolset(memory.session("successor"))
+    tools = MemoryTools(memory.session("successor"))
     return (tools.call("memory_search", {"query": fact.question}).text for fact in cut.facts)
 
 
