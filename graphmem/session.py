@@ -159,7 +159,7 @@ class Session:
         query: str | None = None,
         count_tokens: Callable[[str], int] | None = None,
     ) -> Context:
-        """What the model should see now, in at most `budget` tokens: active state, warnings and the index.
+        """What the model should see now, in at most `budget` tokens: the profile, state and the index.
 
         What a search for `query` finds has the first claim on the index.
         """
@@ -212,6 +212,8 @@ class Session:
         format: str | None = None,
         thinking: Literal["drop", "keep"] = "drop",
         cache_marks: bool = True,
+        recall: bool = False,
+        warn: bool = False,
     ) -> list[Any]:
         """Log what is new in a message list, and give a list of at most `budget` tokens in the same format.
 
@@ -222,10 +224,14 @@ class Session:
         left out. `"keep"` is for its older models, which want the open turn's. `cache_marks` puts a cache
         breakpoint on the digest, where the provider needs one.
 
+        `recall` opens the conversation with the user's profile and the memories that bear on its first
+        prompt. `warn` tells the model, once before each fold, to save what matters with `memory_update`.
+        Both add messages, which are within the budget and are not logged.
+
             reply = client.messages.create(messages=session.compact(messages, 16_000), ...)
         """
         return self._compactor().compact(
-            messages, Options(budget, count_tokens, format, thinking, cache_marks)
+            messages, Options(budget, count_tokens, format, thinking, cache_marks, recall, warn)
         )
 
     def report_usage(self, usage: Any) -> None:
@@ -242,7 +248,9 @@ class Session:
             self._compactor().learn(counted)
 
     def _compactor(self) -> Compactor:
-        return self._compactors.of(self._log, self.id, isolated=self._isolated, parent=self._parent)
+        return self._compactors.of(
+            self._log, self._searcher, self.id, isolated=self._isolated, parent=self._parent
+        )
 
     def _call(
         self, name: str, arguments: Any, at: Time | None, fields: Fields | None, key: str | None

@@ -1,7 +1,9 @@
 """For annotations: the types that public methods take and return, besides those in `graphmem` itself."""
 
 from graphmem.context.disclosure import Disclosure
+from graphmem.context.profile import Profile
 from graphmem.context.render import Context
+from graphmem.context.user_facts import ProfileLine
 from graphmem.evidence.audit import Finding
 from graphmem.evidence.changes import Change
 from graphmem.evidence.diff import Diff
@@ -65,6 +67,8 @@ __all__ = [
     "Path",
     "Period",
     "Problem",
+    "Profile",
+    "ProfileLine",
     "PythonResult",
     "ReflectReport",
     "Reflection",

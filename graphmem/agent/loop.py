@@ -66,6 +66,7 @@ class Agent:
         memory_tools: Sequence[str] | None = None,
         isu: bool = True,
         psa: bool = True,
+        recall: bool = False,
         count_tokens: Counter | None = None,
         on_result: Callable[[Event], None] | None = None,
     ) -> None:
@@ -81,7 +82,7 @@ class Agent:
         self._count_with_id: Counter = (
             (lambda text: count_tokens(text) + _FOR_AN_ID) if count_tokens else PaddedEstimate(_FOR_AN_ID)
         )
-        self._psa = psa
+        self._psa, self._recalls = psa, recall
         self._on_result = on_result
 
         self._recall = _memory_tools(self.session, memory_tools, isu, psa, budget, self._count)
@@ -169,7 +170,7 @@ class Agent:
                 query = transcript.asked.preview
                 context = self.session.context(left // 4, query=query, count_tokens=self._count)
                 # The message follows in full. A small model that sees it listed too discloses it, not acts.
-                index = text_without(context, transcript.asked.id)
+                index = text_without(context, transcript.asked.id, profile=not self._recalls)
             else:
                 index = whole_state(self._memory, self.session.id)
             self._opening = opening(self._memory, transcript.asked, index, left // 4)
@@ -177,7 +178,13 @@ class Agent:
         left -= self._count(self._opening)
         if left < _LEAST_FOR_STEPS:
             raise too_small(self._budget, "the opening and a step", self._budget - left + _LEAST_FOR_STEPS)
-        steps = self.session.compact(transcript.messages(), left, count_tokens=self._count_with_id)
+        steps = self.session.compact(
+            transcript.messages(),
+            left,
+            count_tokens=self._count_with_id,
+            recall=self._recalls,
+            warn="memory_update" in self._recall,
+        )
         return [*(each for each in head if each["content"]), *transcript.for_model(steps)]
 
     def _act(self, turn: Turn, transcript: RequestMessages) -> None:

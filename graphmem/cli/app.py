@@ -17,6 +17,7 @@ from graphmem.cli import (
     files,
     lookup,
     maintaining,
+    profile,
     prompting,
     reflecting,
     refresh,
@@ -42,7 +43,7 @@ logging.getLogger("graphmem").addHandler(logging.NullHandler())
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
     "Write and move": writing.COMMANDS + reflecting.COMMANDS,
-    "Browse": summary.COMMANDS + view.COMMANDS + browse.COMMANDS,
+    "Browse": summary.COMMANDS + profile.COMMANDS + view.COMMANDS + browse.COMMANDS,
     "Find": lookup.COMMANDS + embedding.COMMANDS,
     "Follow the evidence": evidence.COMMANDS,
     "Connect and compare": relationships.COMMANDS + files.COMMANDS,

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 
 from graphmem.context.candidates import lasting_states
 from graphmem.context.own_work import OWN_HEADINGS
+from graphmem.context.profile import MOST_READ, profile_section
+from graphmem.context.user_facts import facts_of_the_user
 from graphmem.log.isolation import IsolationScope
 from graphmem.model.states import StateNode
 from graphmem.rendering import lines
 from graphmem.rendering.budget import TokenBudget
 from graphmem.rendering.estimate import estimate_tokens
 from graphmem.rules.recall import as_data
-from graphmem.summary.excerpts import latest_prompts, of_main_sessions
-from graphmem.summary.overview import Overview, read_overview, sessions_of, write_overview
-from graphmem.summary.standing import search_for_rules, standing_rules
+from graphmem.summary.excerpts import latest_prompts
+from graphmem.summary.overview import read_overview, sessions_of, write_overview
 from graphmem.summary.summarising import BOUNDS, notes_on_session
 from graphmem.summary.writing import summary_of
 
@@ -21,6 +22,7 @@ _TOKENS = 1_700
 _CHARS_PER_TOKEN = 4
 _PROMPTS = 2_000
 _STATES = 50
+_PROFILE_SHARE = 0.25
 _FEWEST_TOKENS = 40
 
 _LOOKING_UP = (
@@ -35,14 +37,12 @@ Part = Callable[[TokenBudget], str]
 def brief(isolation: IsolationScope) -> str:
     """Each part takes at most its share of the tokens that the parts before it have left."""
     view, session = isolation.view, isolation.session
-    prompts, is_all = latest_prompts(isolation, _PROMPTS)
-    older = [] if is_all else of_main_sessions(isolation, search_for_rules(view))
-    rules = standing_rules(view, prompts, older)
-    states = lasting_states(isolation, _STATES)
-    sessions = sessions_of(prompts)
-
-    def standing(budget: TokenBudget) -> str:
-        return write_overview(Overview(), rules, budget).text
+    sessions = sessions_of(latest_prompts(isolation, _PROMPTS).events)
+    left = TokenBudget(_TOKENS, _count)
+    facts, profile = profile_section(facts_of_the_user(isolation, MOST_READ), left.share(_PROFILE_SHARE, ""))
+    left, shown = left.after(f"{profile}\n"), [profile] * bool(profile)
+    in_profile = {fact.line.id for fact in facts}
+    states = [state for state in lasting_states(isolation, _STATES) if state.id not in in_profile]
 
     def own(budget: TokenBudget) -> str:
         notes, work, *_ = notes_on_session(view, session, BOUNDS)
@@ -55,13 +55,11 @@ def brief(isolation: IsolationScope) -> str:
         return write_overview(overview, [], budget, left_out="Left out: earlier work and lesser lines.").text
 
     parts: list[tuple[Part, float]] = [
-        (standing, 0.2),
         (own, 0.7 if states or set(sessions) - {session} else 1),
         (_listing("Goals and decisions", [state for state in states if not state.cause]), 0.3),
         (_listing("Stale: check before relying on these", [state for state in states if state.cause]), 0.25),
         (recent, 1),
     ]
-    left, shown = TokenBudget(_TOKENS, _count), list[str]()
     for part, share in parts:
         if left.tokens >= _FEWEST_TOKENS and (text := part(left.share(share, ""))):
             shown.append(text)

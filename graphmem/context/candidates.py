@@ -11,6 +11,7 @@ from graphmem.model.ids import event_id, label_of
 from graphmem.model.states import StateFilter, StateNode, references_of
 from graphmem.rendering.lines import is_aside
 from graphmem.rules.standing import rules_in
+from graphmem.summary.ended import has_ended, present_of
 
 _STANDING = ("current", "stale")
 _TYPE_WEIGHTS = {"preference": 3.0, "judgement": 1.5}
@@ -70,11 +71,12 @@ def gather(
     owned = isolation.visible(
         node for node in (*active.values(), *past) if isinstance(node, StateNode | Request | Event)
     )
+    now = present_of(view)
     rest = {
         node.id: node
         for node in owned
         if node.id not in active and node.id != isolation.request
-        if not (isinstance(node, StateNode) and node.superseded_by)
+        if not (isinstance(node, StateNode) and has_ended(node, now))
     }
     ranked = rank(list(rest.values()), session, set(pointed), relevance)
     recent = _latest_events(isolation)
@@ -105,7 +107,8 @@ def lasting_states(isolation: IsolationScope, limit: int) -> list[StateNode]:
         for state in isolation.view.states(where, limit, newest_first=True)
     }
     ranked = rank(isolation.visible(found.values()), isolation.session, set(), {})
-    return [state for state in ranked if isinstance(state, StateNode)]
+    now = present_of(isolation.view)
+    return [state for state in ranked if isinstance(state, StateNode) and not has_ended(state, now)]
 
 
 def _latest_events(isolation: IsolationScope) -> list[Event]:

@@ -1,9 +1,9 @@
-"""A few memories from other sessions that bear on a prompt. Nobody asked for them, so in doubt it is silent."""
+"""A few memories from other sessions that bear on a prompt. Nobody asked, so in doubt it is silent."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from graphmem.context.user_facts import citing_states, has_ended, overlaps
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter
@@ -17,6 +17,7 @@ from graphmem.rules.terms import rarity, terms
 from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
 from graphmem.search.scope import Scope
+from graphmem.summary.ended import citing_states, has_ended, overlaps, present_of
 from graphmem.summary.excerpts import of_main_sessions
 from graphmem.summary.writing import day
 
@@ -29,7 +30,11 @@ _FEWEST_SHARED = 3
 _LEAST_SHARE = 0.5
 _ENOUGH_RARE_WORDS = 5
 """A long prompt needs no more in common with a memory than this many words that occur once."""
+_LEAST_RARE_WORDS = 1.25
+"""And a short one no less than this, or "commit and open a PR" would recall each time that was done."""
 _REPEAT = 0.8
+_NO_TOPIC = re.compile(r"https?://\S+")
+_UNDER_WAY = re.compile(r"\W*I(?:['’]m| am) \w+ing\b")
 
 
 class _Memory(NamedTuple):
@@ -70,8 +75,9 @@ def relevant_section(
 
 
 def _candidates(searcher: Searcher, isolation: IsolationScope, prompt: str) -> Iterator[_Memory]:
-    """A search always has a best hit, so each is judged by the share of the prompt's rare words that it has."""
-    view, query = isolation.view, Query(as_text(without_recalled(prompt)).strip()[:_PROMPT_CHARS])
+    """A search always has a best hit, so each is judged by its share of the prompt's rare words."""
+    words = _NO_TOPIC.sub("", as_text(without_recalled(prompt))).strip()
+    view, query = isolation.view, Query(words[:_PROMPT_CHARS])
     if isolation.isolated or len(query.terms) < _FEWEST_SHARED:
         return
     messages = view.bound(EventFilter(kinds=["message"]))
@@ -81,12 +87,16 @@ def _candidates(searcher: Searcher, isolation: IsolationScope, prompt: str) -> I
         return
     counts = view.match_events(query.terms, messages, 1)
     weights = {term: rarity(max(counts.frequencies.get(term, 0), 1), counts.total) for term in query.terms}
-    enough = min(sum(weights.values()), _ENOUGH_RARE_WORDS * rarity(1, counts.total) / _LEAST_SHARE)
-    states = isolation.visible(node for node in nodes if isinstance(node, StateNode))
+    rarest = rarity(1, counts.total)
+    enough = max(
+        min(_LEAST_SHARE * sum(weights.values()), _ENOUGH_RARE_WORDS * rarest), _LEAST_RARE_WORDS * rarest
+    )
+    now = present_of(view)
+    states = isolation.visible(n for n in nodes if isinstance(n, StateNode) and not has_ended(n, now))
     events = of_main_sessions(isolation, [node for node in nodes if isinstance(node, Event)])
     texts = [(each.id, each.summary, lines.state_line(each)) for each in states]
     for id, text, line in (*texts, *_sentences(view, events)):
-        if (share := _weight(text, weights) / enough) >= _LEAST_SHARE and _adds_to(query, text):
+        if (share := _weight(text, weights) / enough) >= 1 and _adds_to(query, text):
             yield _Memory(share, id, text, line)
 
 
@@ -98,18 +108,19 @@ def _sentences(view: View, events: list[Event]) -> Iterator[tuple[str, str, str]
         if each.role in ("user", "assistant") and not (each.injected or each.binary)
         if each.size <= _LONGEST_BYTES
     ]
-    citing = citing_states(view, said)
+    citing, now = citing_states(view, said), present_of(view)
     for event, payload in view.payloads(said):
         ended = [
             quote
-            for state in filter(has_ended, citing.get(event.id, ()))
+            for state in citing.get(event.id, ())
+            if has_ended(state, now)
             for quote in state.cites
             if quote.event == event.id
         ]
         head = " ".join(filter(None, [event.id, event.at and day(event.at), lines.speaker(event)]))
         for each in sentences(as_text(without_recalled(payload))):
             is_ended = any(overlaps(quote, each.start, each.end) for quote in ended)
-            if not (each.is_code or is_ended) and worth(each.text) >= 1:
+            if not (each.is_code or is_ended or _UNDER_WAY.match(each.text)) and worth(each.text) >= 1:
                 text = one_line(each.text, _LINE_CHARS)
                 yield event.id, text, f"{head}: {text}"
 

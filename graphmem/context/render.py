@@ -1,4 +1,4 @@
-"""The context: active state, warnings, the index and the session's summary, within a hard budget."""
+"""The context: the profile, active state, warnings, the index and the session's summary, in a budget."""
 
 import collections
 from collections.abc import Callable, Mapping, Sequence
@@ -11,12 +11,15 @@ from typing import Literal
 from graphmem.context.candidates import gather
 from graphmem.context.own_work import OWN_HEADINGS, own_work
 from graphmem.context.pages import Chunk
+from graphmem.context.profile import HEADING as PROFILE
+from graphmem.context.profile import written
 from graphmem.context.progress import Disclosures, Progress
 from graphmem.context.relevance import Relevance
+from graphmem.context.user_facts import facts_of_the_user
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, Request
-from graphmem.model.ids import event_id, seq_of
+from graphmem.model.ids import event_id, request_id, seq_of
 from graphmem.model.states import StateNode
 from graphmem.model.text import one_line
 from graphmem.rendering import lines
@@ -31,7 +34,7 @@ _STATES = "Past states"
 _REQUESTS = "Past requests (intent => outcome)"
 _EVENTS = "Related events"
 _STEPS = "Latest steps of this request"
-_SECTIONS = (_ACTIVE, _STALE, _STATES, _REQUESTS, *OWN_HEADINGS.values(), _EVENTS, _STEPS)
+_SECTIONS = (PROFILE, _ACTIVE, _STALE, _STATES, _REQUESTS, *OWN_HEADINGS.values(), _EVENTS, _STEPS)
 
 _TOKENS_PER_LINE = 15
 _FEWEST_READ, _MOST_READ = 50, 1_000
@@ -40,6 +43,8 @@ _REREAD_BYTES = 2**20
 _MESSAGE_CHARS = 1_200
 _MOST_MISSES = 16
 _SUMMARY_SHARE = 0.35
+_PROFILE_SHARE = 0.25
+_FEWEST_PROMPTS = 200
 _NEWEST_STEPS = 5
 """These stay in the list of steps. An older one leaves it if the summary tells of it."""
 
@@ -77,9 +82,11 @@ class Context:
         return self.text
 
 
-def text_without(context: Context, id: str) -> str:
-    """The text but for one node's entry, or nothing if that is all there is to tell."""
-    return _text(context._layout, without=id) if context.left_out or set(context.ids) - {id} else ""
+def text_without(context: Context, id: str, *, profile: bool = True) -> str:
+    """The text but for one node's entry, and perhaps the profile, or nothing if there is no more to tell."""
+    shown, left_out = context._layout
+    kept = [each for each in shown if each[1] != id and (profile or each[0] != PROFILE)]
+    return _text((kept, left_out)) if kept or context.left_out else ""
 
 
 def context(
@@ -104,14 +111,19 @@ def context(
     pages = _last_pages(view, {id: each for id, each in disclosed.items() if id in opened})
     active = [_active(node, pages.get(node.id)) for node in found.active]
     stale = [_entry(state, _STALE) for state in found.stale]
-    index = [_indexed(node, relevance.snippets.get(node.id)) for node in found.index]
+    profile = _profile(isolation, relevance, max(limit, _FEWEST_PROMPTS), opened)
+    packer.add(profile, _PROFILE_SHARE)
+    leading = [entry for entry in profile if entry.id in packer.chosen]
+    in_profile = {entry.node for entry in profile if entry.kind == "state"}
+    indexed = [node for node in found.index if node.id not in in_profile]
+    index = [_indexed(node, relevance.snippets.get(node.id)) for node in indexed]
     longer = _at_length(view, found.steps, min(budget // 3, _MESSAGE_CHARS))
     steps = [replace(_entry(event, _STEPS), longer=longer.get(event.id, ())) for event in found.steps]
-    listed = [*active, *index, *steps[:_NEWEST_STEPS]]
+    listed = [*leading, *active, *index, *steps[:_NEWEST_STEPS]]
     told, untold = _summary(isolation, listed, limit, TokenBudget.of(budget, count_tokens))
     in_summary = {entry.node for entry in told}
     steps[_NEWEST_STEPS:] = (entry for entry in steps[_NEWEST_STEPS:] if entry.node not in in_summary)
-    for at, node in enumerate(found.index):
+    for at, node in enumerate(indexed):
         if isinstance(node, Request) and (asked := event_id(node.seq)) in in_summary:
             index[at] = _entry(replace(node, intent=f"see {asked}"))
     # Each section has a share first, so that none starves the others. Then the rest goes in the same order.
@@ -125,10 +137,12 @@ def context(
     packer.lengthen(active)
     packer.add(steps, 0.1)
     packer.lengthen(steps, 0.2)
+    packer.add(profile, _PROFILE_SHARE)
     packer.add(index)
     packer.add(steps)
+    packer.add(profile)
     entries = sorted(
-        [*active, *stale, *index, *told, *untold, *steps],
+        [*profile, *active, *stale, *index, *told, *untold, *steps],
         key=lambda each: (_SECTIONS.index(each.section), each.seq, each.node),
     )
     lay_out = partial(_lay_out, entries, isolation.request, found.exhaustive)
@@ -144,11 +158,30 @@ def context(
     )
 
 
+def _profile(isolation: IsolationScope, relevance: Relevance, limit: int, active: set[str]) -> list[_Listed]:
+    """Without what is active, or is said in the present request, as those have sections of their own."""
+    return [
+        _Listed(
+            f"profile {at}",
+            written(fact),
+            kind="state" if fact.state else "event",
+            section=PROFILE,
+            seq=fact.place,
+            node=fact.line.id,
+        )
+        for at, fact in enumerate(facts_of_the_user(isolation, limit, relevance))
+        if fact.line.id not in active
+        and (fact.state or request_id(seq_of(fact.line.id)) != isolation.request)
+    ]
+
+
 def _summary(
     isolation: IsolationScope, listed: Sequence[_Listed], limit: int, budget: TokenBudget
 ) -> tuple[list[_Listed], list[_Listed]]:
     """The lines of the session's summary, and an entry for each event that it had no tokens for."""
-    said = {entry.node: next(iter(entry.longer), entry.short) for entry in listed}
+    said: dict[str, str] = collections.defaultdict(str)
+    for each in listed:
+        said[each.node] += next(iter(each.longer), each.short)
     summary, considered = own_work(isolation, said, limit, budget.share(_SUMMARY_SHARE, ""))
 
     def entry(key: str, text: str, id: str, section: Section) -> _Listed:
@@ -236,9 +269,9 @@ def _left_out(entries: Sequence[_Listed], chosen: Chosen) -> dict[str, str]:
     return {entry.node: entry.kind for entry in entries if entry.node not in shown}
 
 
-def _text(layout: _Layout, without: str | None = None) -> str:
+def _text(layout: _Layout) -> str:
     shown, left_out = layout
     parts = ["# Memory: disclose(id) shows more of any id"] if shown else []
-    for section, entries in groupby((each for each in shown if each[1] != without), itemgetter(0)):
+    for section, entries in groupby(shown, itemgetter(0)):
         parts += [f"## {section}", *(f"- {text}" for _, _, text in entries)]
     return "\n".join(filter(None, [*parts, left_out])) or "Nothing to recall yet."

@@ -11,22 +11,20 @@ from graphmem.context.relevance import Relevance
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter
-from graphmem.model.states import Quote, StateFilter, StateNode
+from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import as_text
 from graphmem.rules.recall import without_recalled
 from graphmem.rules.standing import LASTING, LIKELY
 from graphmem.rules.statements import SEARCH_WORDS, Kind, Statement, statements_in
 from graphmem.rules.terms import rarity, terms
 from graphmem.search.query import Query
+from graphmem.summary.ended import PROFILE_TYPES, citing_states, has_ended, present_of, rested_on
 from graphmem.summary.excerpts import Source, in_order_of_time, latest_prompts, of_main_sessions, view_of
 from graphmem.summary.standing import typed_by_the_user
 from graphmem.summary.steps import is_by_the_user
 
-TYPES = ("preference", "attribute")
-
-_CITATIONS_PER_MESSAGE = 20
 _QUERY_MATCHES = 30
-_CONSTRAINT, _SHARED_WORDS, _SAME_TOPIC, _FOUND, _RECENCY = 0.5, 3.0, 1.5, 1.0, 0.4
+_KEPT, _CONSTRAINT, _SHARED_WORDS, _SAME_TOPIC, _FOUND, _RECENCY = 0.5, 0.5, 3.0, 1.5, 1.0, 0.4
 _NAMES_THE_USER = re.compile(r"(?<![a-z])(?:user|customer)(?![a-z])|^(?:i|my)\b", re.IGNORECASE)
 
 
@@ -59,7 +57,9 @@ class Fact:
 def facts_of_the_user(source: Source, limit: int, relevance: Relevance | None = None) -> list[Fact]:
     """Most wanted first. `limit` bounds each read: of states, of the latest prompts, and of each search."""
     view, relevance = view_of(source), relevance or Relevance()
-    states = _states(source, limit, relevance)
+    now = present_of(view)
+    found = _states(source, limit, relevance)
+    states = [each for each in found if not has_ended(each, now) and (each.valid_from or now) <= now]
     cited = view.events_by_id(id for state in states for id in (state.step, *(q.event for q in state.cites)))
     messages = _messages(source, limit, relevance.query)
     said = _statements(view, [*messages, *cited.values()])
@@ -71,7 +71,7 @@ def facts_of_the_user(source: Source, limit: int, relevance: Relevance | None = 
     latest: dict[str, Fact | None] = {}
     for event in stating:
         # A state that holds, but is not in the profile, must not take a sentence out of it.
-        others = [each for each in citing.get(event.id, ()) if each.id in shown or has_ended(each)]
+        others = [each for each in citing.get(event.id, ()) if each.id in shown or has_ended(each, now)]
         taken = {each for state in others for each in rested_on(state, event.id, said[event.id])}
         for each in said[event.id]:
             line = ProfileLine(
@@ -87,43 +87,13 @@ def facts_of_the_user(source: Source, limit: int, relevance: Relevance | None = 
     return _ranked([*facts, *filter(None, latest.values())], relevance)
 
 
-def has_ended(state: StateNode) -> bool:
-    return state.status not in ("current", "stale")
-
-
-def citing_states(view: View, events: Sequence[Event]) -> dict[str, list[StateNode]]:
-    """The states of any status that cite each event."""
-    edges = view.edges([each.id for each in events], ["CITES"], "in", _CITATIONS_PER_MESSAGE * len(events))
-    found: dict[str, list[StateNode]] = {}
-    for state in view.states_by_id(edge.source for edge in edges).values():
-        for event in {quote.event for quote in state.cites}:
-            found.setdefault(event, []).append(state)
-    return found
-
-
-def rested_on(state: StateNode, event: str, statements: Sequence[Statement]) -> list[Statement]:
-    """Of several sentences under one citation, a state stands only for the one that it is most like."""
-    found = []
-    for quote in (each for each in state.cites if each.event == event):
-        under = [each for each in statements if overlaps(quote, each.start, each.end)]
-        if len(under) == 1 and quote.text and state.type in TYPES:
-            found += under
-        elif under:
-            coverage = Query(state.summary).coverage
-            best = max(under, key=lambda each: coverage(each.text))
-            found += [best] * (coverage(best.text) > (0 if state.type in TYPES else 0.5))
-    return found
-
-
-def overlaps(quote: Quote, start: int, end: int) -> bool:
-    return (quote.start or 0) < end and (quote.end is None or start < quote.end)
-
-
 def _states(source: Source, limit: int, relevance: Relevance) -> list[StateNode]:
     """Each type has a read of its own, as the attributes of other things may be many."""
     view, current = view_of(source), ["current"]
-    wanted = [StateFilter(statuses=current, types=[type]) for type in TYPES]
-    wanted += [StateFilter(statuses=current, types=TYPES, ids=[*relevance.scores])] * bool(relevance.scores)
+    wanted = [StateFilter(statuses=current, types=[type]) for type in PROFILE_TYPES]
+    wanted += [StateFilter(statuses=current, types=PROFILE_TYPES, ids=[*relevance.scores])] * bool(
+        relevance.scores
+    )
     found = {each.id: each for where in wanted for each in view.states(where, limit, newest_first=True)}
     return source.visible(found.values()) if isinstance(source, IsolationScope) else [*found.values()]
 
@@ -157,18 +127,14 @@ def _of_state(
     said: Mapping[str, Sequence[Statement]],
     order: Mapping[str, int],
 ) -> Fact | None:
-    """None for an attribute of something else than the user."""
+    """None for an attribute of something else, and for a preference that only a tool reports."""
     cited = [events[quote.event] for quote in state.cites if quote.event in events]
     own = [event for event in cited if is_by_the_user(event)]
     statements = [each for event in own for each in rested_on(state, event.id, said.get(event.id, ()))]
-    if state.type == "attribute" and not (statements or _NAMES_THE_USER.search(state.summary)):
+    is_theirs = statements or state.origin == "user" or _NAMES_THE_USER.search(state.summary)
+    if state.type == "attribute" and not is_theirs:
         return None
-    if (
-        cited
-        and not own
-        and all(event.kind == "tool_result" for event in cited)
-        and state.type == "preference"
-    ):
+    if state.type == "preference" and {event.kind for event in cited} == {"tool_result"}:
         return None
     event = max(own or cited or [events[state.step]], key=lambda each: order[each.id])
     surest = max(statements, key=lambda each: each.sureness, default=None)
@@ -176,9 +142,9 @@ def _of_state(
     line = ProfileLine(
         id=state.id, kind=kind, text=state.summary, event=event.id, session=state.session, at=event.at
     )
-    return Fact(
-        line, max(surest.sureness, LIKELY) if surest else (LIKELY + LASTING) / 2, order[event.id], state
-    )
+    # Someone chose to keep it, so it ranks above a sentence that is as sure.
+    sureness = max(surest.sureness if surest else 0, LASTING if state.origin == "user" else LIKELY)
+    return Fact(line, sureness + _KEPT * (state.origin != "rule"), order[event.id], state)
 
 
 def _ranked(facts: Sequence[Fact], relevance: Relevance) -> list[Fact]:

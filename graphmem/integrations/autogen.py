@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, cast
 
+from graphmem.context.compaction.asides import is_aside
 from graphmem.context.compaction.compactor import Options
 from graphmem.integrations.conversation import Conversation
 from graphmem.integrations.extras import needs_extra
@@ -63,8 +64,9 @@ class GraphmemMemory(Memory):
         tools: MemoryTools | None = None,
         thinking: Literal["drop", "keep"] = "drop",
         cache_marks: bool = True,
+        recall: bool = False,
     ) -> None:
-        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks, recall=recall)
         self._conversation = conversation = Conversation(session, options, tools)
         self.model_context: ChatCompletionContext = FoldingContext(conversation)
         self.tools: list[BaseTool[Any, Any]] = [_Tool(conversation, spec) for spec in conversation.tools]
@@ -133,7 +135,8 @@ class GraphmemMemory(Memory):
         conversation = self._conversation
         items = [item for message in messages for item in read_live(message).parts]
         texts = [item for item in items if isinstance(item.payload, str) and item.payload.strip()]
-        asked = [str(item.payload) for item in texts if item.role == "user" and item.name != SOURCE]
+        said = (item for item in texts if item.role == "user" and item.name != SOURCE)
+        asked = [str(item.payload) for item in said if not is_aside(item.payload)]
         if not asked:
             return []
         redactor = conversation.redactor()

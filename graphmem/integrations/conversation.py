@@ -75,12 +75,17 @@ class Conversation:
             return [each.seqs for each in self._live.messages]
 
     def fit(
-        self, messages: Sequence[Any], instructions: str | None = None, *, mark: bool | None = None
+        self,
+        messages: Sequence[Any],
+        instructions: str | None = None,
+        *,
+        mark: bool | None = None,
+        can_save: bool = True,
     ) -> list[Any]:
         """What `compact` makes of the list, in the room that the instructions leave.
 
         `mark` is whether the model takes a cache breakpoint on the digest, if the adapter knows. A
-        framework's list does not show that.
+        framework's list does not show that. `can_save` is false if the model was not given `memory_update`.
         """
         taken = -(-self.count(instructions) // _ROUNDING) * _ROUNDING if instructions else 0
         if taken >= self.budget:
@@ -92,6 +97,8 @@ class Conversation:
             count_tokens=self.count,
             thinking=self._options.thinking,
             cache_marks=marks and mark is not False,
+            recall=self._options.recall,
+            warn=can_save and "memory_update" in self.tools,
         )
         return _with_breakpoint(fitted) if marks and mark else fitted
 

@@ -62,12 +62,15 @@ class GraphmemMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         tools: Callable[[Session], MemoryTools] | None = None,
         thinking: Literal["drop", "keep"] = "drop",
         cache_marks: bool = True,
+        recall: bool = False,
     ) -> None:
         if not isinstance(memory, Memory):
             raise InputError(f"memory must be a Memory, not {type(memory).__name__}; see also session=")
         self._memory, self._isolated = memory, isolated
         self._given = memory.session(session, isolated=isolated) if isinstance(session, str) else session
-        self._options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        self._options = Options(
+            budget, count_tokens, thinking=thinking, cache_marks=cache_marks, recall=recall
+        )
         self._tools_of = tools
         self._threads: dict[object, _Thread] = {}
         self._lock = threading.Lock()

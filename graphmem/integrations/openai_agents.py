@@ -36,8 +36,9 @@ class GraphmemSession:
         tools: MemoryTools | None = None,
         thinking: Literal["drop", "keep"] = "drop",
         cache_marks: bool = True,
+        recall: bool = False,
     ) -> None:
-        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks, recall=recall)
         self._conversation = Conversation(session, options, tools)
         self._items = Items(self._conversation)
         self.session_id = session.id
@@ -68,10 +69,15 @@ class GraphmemSession:
         has_tools = any(tool.name in tools for tool in call.agent.tools)
         parts = (call.model_data.instructions, tools.instructions if has_tools else None)
         instructions = "\n\n".join(filter(None, parts)) or None
-        return ModelInputData(await asyncio.to_thread(self._fit, items, instructions), instructions)
+        can_save = any(tool.name == "memory_update" for tool in call.agent.tools)
+        return ModelInputData(await asyncio.to_thread(self._fit, items, instructions, can_save), instructions)
 
-    def _fit(self, items: list[TResponseInputItem], instructions: str | None) -> list[TResponseInputItem]:
-        return [*map(unflagged, self._conversation.fit([*map(flagged, items)], instructions))]
+    def _fit(
+        self, items: list[TResponseInputItem], instructions: str | None, can_save: bool
+    ) -> list[TResponseInputItem]:
+        return [
+            *map(unflagged, self._conversation.fit([*map(flagged, items)], instructions, can_save=can_save))
+        ]
 
     async def _answer(self, context: ToolContext[Any], arguments: str) -> str:
         answer = self._conversation.answer

@@ -37,9 +37,10 @@ class GraphmemCapability(AbstractCapability[Any]):
         tools: MemoryTools | None = None,
         thinking: Literal["drop", "keep"] = "drop",
         cache_marks: bool = True,
+        recall: bool = False,
     ) -> None:
         super().__init__()
-        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks)
+        options = Options(budget, count_tokens, thinking=thinking, cache_marks=cache_marks, recall=recall)
         self._conversation = Conversation(session, options, tools)
         self._toolset = FunctionToolset([*map(self._tool, self._conversation.tools)])
         self._after: int | None = None

@@ -23,16 +23,20 @@ _CONTEXT = (
     rf"{_LEFT_OUT}"
 )
 _SUMMARY = rf"^# Memory: a summary of .*(?:(?:\n## .*)?\n- e\d+ .*+(?:\n  .*)*+)++{_LEFT_OUT}"
+_PROFILE = (
+    r"^# Memory: a profile of the user.*"
+    rf"(?:\n- (?:e\d+ |{_STATE_ID} \(.*\): ).*+)++{_LEFT_OUT}"
+)
 _DISCLOSURE = (
     rf"^# (?=.*: )(?:{_STATE_ID} \(|\"?entity:).*+\n(?:(?!# ).*+\n)*?"
     r"(?:End: nothing follows\.|(?:More|Next, [^:\n]*): disclose\(\".*\", level=\d+(?:, page=\d+)?\))$"
 )
-_SIGNS = (_NOTICE, "disclose(", "# Memory: a summary of ", "End: nothing follows.")
-_RECALLED = f"(?m){_ENVELOPE}|{_CONTEXT}|{_SUMMARY}|{_DISCLOSURE}"
+_SIGNS = (_NOTICE, "disclose(", "# Memory: a ", "End: nothing follows.")
+_RECALLED = f"(?m){_ENVELOPE}|{_CONTEXT}|{_SUMMARY}|{_PROFILE}|{_DISCLOSURE}"
 _IN_TEXT, _IN_BYTES = re.compile(_RECALLED), re.compile(_RECALLED.encode())
 
 _TOOL = re.compile(
-    r"(?P<host>.*[_./:-])?memory_(?P<verb>update|record|disclose|search|grep|trace|python|cypher)"
+    r"(?P<host>.*[_./:-])?memory_(?P<verb>update|record|disclose|search|grep|trace|python|cypher|profile)"
 )
 _SEARCH_ARGUMENTS = {"query", "role", "tool", "session", "since", "until", "offset"}
 
@@ -43,7 +47,7 @@ def as_data(text: str) -> str:
 
 
 def recalled_spans(payload: Payload) -> list[tuple[int, int]]:
-    """Where a payload holds an envelope, or the text of `context`, `summary` or `disclose`."""
+    """Where a payload holds an envelope, or the text of `context`, `summary`, `profile` or `disclose`."""
     if isinstance(payload, str):
         found = any(sign in payload for sign in _SIGNS)
         return [each.span() for each in _IN_TEXT.finditer(payload)] if found else []
@@ -70,6 +74,8 @@ def is_lookup(tool: str | None, arguments: Any) -> bool:
     given = set(arguments) if isinstance(arguments, dict) else set()
     if name["verb"] == "update":
         return not given or not given.isdisjoint(("add", "update", "remove", "summary"))
+    if name["verb"] == "profile":
+        return given <= {"query"}
     if name["verb"] == "record":
         return given <= {"text", "source"}
     return name["verb"] != "search" or given <= _SEARCH_ARGUMENTS

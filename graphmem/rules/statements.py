@@ -55,7 +55,7 @@ _PREFERENCE = _any_of(
     r"\b(?:i|we) (?:only|exclusively) (?:ever )?(?:use|buy|eat|wear|watch|play|read|drink|fly|work|shop)\b",
 )
 _HABIT = _any_of(
-    rf"{_WHO}(?:like|love|enjoy|adore|value|prioriti[sz]e)s?\b{_NOT_A_REPLY}",
+    rf"{_WHO}(?:like|love|enjoy|adore|value|prioriti[sz]e)s?\b(?! the\b){_NOT_A_REPLY}",
     r"\b(?:i|we)(?:['’]m| am)? (?:\w+ly )?(?:always|never|usually|normally|typically|generally|rarely"
     r"|seldom|tend to) (?!thought|knew|said|asked|got|get\b|saw|heard|\w+ed\b)",
     r"\b(?:i|we)(?:['’]d| would) (?:\w+ )?(?:rather|prefer)\b",
@@ -106,7 +106,8 @@ _CUES: tuple[tuple[Kind, re.Pattern[str], float], ...] = (
 _OF_ONESELF = re.compile(r"\b(?:i|im|we|my|our|me|who|as an?|being)\b", re.IGNORECASE)
 _QUOTATION = re.compile(r"\"[^\"]*\"|“[^”]*”|`[^`]*`|«[^»]*»")
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|imagine|pretend|unless|says?|said|wrote)\b(?: that|:)? *$", re.IGNORECASE
+    r"\b(?:if|whether|not sure|suppose|imagine|pretend|unless|says?|said|wrote)\b(?: that|:)? *$",
+    re.IGNORECASE,
 )
 _FOR_NOW = re.compile(
     r"\b(?:for now|right now|this time|today|tonight|here|in this case|option \w\b"

@@ -8,7 +8,9 @@ from graphmem.model.events import Event, EventFilter
 from graphmem.model.text import as_text
 from graphmem.rules.recall import without_recalled
 from graphmem.rules.standing import SEARCH_WORDS, rules_in
+from graphmem.rules.statements import statements_in
 from graphmem.rules.terms import terms
+from graphmem.summary.ended import citing_states, has_ended, present_of, rested_on
 from graphmem.summary.excerpts import in_order_of_time
 from graphmem.summary.model import Note
 from graphmem.summary.steps import is_by_the_user
@@ -40,4 +42,16 @@ def standing_rules(view: View, *messages: Iterable[Event]) -> Sequence[Note]:
         for place, (text, sureness) in enumerate(rules_in(as_text(without_recalled(payload)))):
             found.pop(key := text.casefold().strip(".! "), None)
             found[key] = Note("requests", event, text, sureness, place=place, status="rule")
-    return [*found.values()]
+    return _in_force(view, [*found.values()])
+
+
+def _in_force(view: View, rules: Sequence[Note]) -> list[Note]:
+    """Without those whose state was superseded or retired, or has expired."""
+    events = {note.event.id: note.event for note in rules}
+    citing = citing_states(view, [*events.values()])
+    now, ended = present_of(view), set[tuple[str, str]]()
+    for event, payload in view.payloads(events[id] for id in citing if id in events):
+        said = [*statements_in(as_text(without_recalled(payload)))]
+        states = (state for state in citing[event.id] if has_ended(state, now))
+        ended |= {(event.id, each.text) for state in states for each in rested_on(state, event.id, said)}
+    return [note for note in rules if (note.event.id, note.text) not in ended]

@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import partial
 
 from graphmem.context.disclosure import Disclosure, LevelError
+from graphmem.context.profile import profile
+from graphmem.context.relevance import relevance_of
 from graphmem.evidence import trace
 from graphmem.log.selection import Selection
 from graphmem.log.versions import version_named
@@ -167,6 +169,14 @@ def memory_grep(
     if matches.partial and matches.partial.reason == "timeout":
         ending = f"Out of time. Go on in Python, with grep(pattern, first={matches.partial.first})."
     return context.pager.rows([*lookups.match_rows(heads, matches, offset)], offset, ending, most=most)
+
+
+@memory_tool()
+def memory_profile(context: ToolContext, query: str = "") -> Reply:
+    """Show the user's rules and preferences."""
+    relevance = relevance_of(context.searcher, query, context.isolation) if query else None
+    found = profile(context.isolation, context.pager.budget, relevance)
+    return Reply(as_data(found.text), ids=tuple(dict.fromkeys(line.id for line in found.lines)))
 
 
 @memory_tool()

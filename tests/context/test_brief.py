@@ -33,7 +33,7 @@ def test_a_rule_outlasts_any_amount_of_later_work(memory, monkeypatch):
     for day in range(2, 8):
         talk(memory.session(f"day-{day}"), f"Task {day}", f"Task {day} is done.", on(day))
     text = brief(memory)
-    assert "- e1 (2026-03-01) Never run git push --force." in text
+    assert "- e1 2026-03-01 user: Never run git push --force." in text
     assert not any(words in text for words in ("Set up CI", "whisper"))
 
 

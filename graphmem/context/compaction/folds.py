@@ -25,6 +25,8 @@ _MOST_FOR_THE_TASK = 0.5
 _OPENING_MESSAGES = 3
 _MOST_SETTINGS = 1_000
 _STEPS_SEEN, _STEPS_AHEAD = 11, 4
+# A fold is near within a share of the budget, or within a share of the steps ahead if they are large.
+_NEAR, _MOST_NEAR, _WARNED = 0.15, 0.35, 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +140,12 @@ def _cut(sized: Sequence[Sized], first: int, end: int, wanted: int) -> int:
         if sized[at].starts_step and needs >= at:
             cut = at
     return first if cut is None else cut
+
+
+def is_near(sized: Sequence[Sized], end: int, tokens: int, budget: int) -> bool:
+    """Whether a list of `tokens` will be folded within a few steps, if they are like the last."""
+    left = budget - tokens
+    return left < _NEAR * budget or (left < _MOST_NEAR * budget and left < _next_steps(sized, end) * _WARNED)
 
 
 def _next_steps(sized: Sequence[Sized], end: int) -> int:
