@@ -52,6 +52,13 @@ _ANY_SIGN = re.compile(
     rf"|whenever|every time|{_SPACED_CUES}|{_UNSPACED_CUES}"
 )
 
+_ASKING = (
+    r"(?:(?:do|does|did|can|could|would|will|is|are|should|have) (?:you|i|we|there|it|that)"
+    r"|what|which|how|where|why|any|i(?:['’]m| was) wondering)\b"
+)
+_ASKS = re.compile(rf"\W*(?:if\b|{_ASKING})", re.IGNORECASE)
+_THEN_ASKS = re.compile(rf"(?:[,;—–]| -) *(?:(?:but|so|and) )?{_ASKING}", re.IGNORECASE)
+
 SEARCH_WORDS = f"never always ever forward prefer {_SPACED_CUES} {_UNSPACED_CUES}"
 """For the keyword index, to find the rules among more messages than are read."""
 LASTING, LIKELY, PERHAPS = 3.0, 2.0, 1.0
@@ -79,9 +86,15 @@ def declared_in(message: str) -> Iterator[tuple[Sentence, str]]:
     is_quoted = False
     for each in sentences(message):
         is_quoted = each.text.startswith(">") if each.starts_line else is_quoted
-        text = " ".join(each.text.split()).removeprefix("- ").removeprefix("* ")
-        if not (each.is_code or is_quoted or text.endswith(("?", "？"))):
-            yield each, text
+        said = _before_the_question(each.text) if each.text.endswith(("?", "？")) else each.text
+        if said and not (each.is_code or is_quoted):
+            yield each._replace(text=said), " ".join(said.split()).removeprefix("- ").removeprefix("* ")
+
+
+def _before_the_question(sentence: str) -> str:
+    """ "I avoid dairy, so what can I cook?" states something before it asks."""
+    found = None if _ASKS.match(sentence) else _THEN_ASKS.search(sentence)
+    return sentence[: found.start()] if found else ""
 
 
 def rule_sureness(sentence: str) -> float:

@@ -52,7 +52,7 @@ _PREFERENCE = _any_of(
     r"\b(?:my|i have|i['’]ve (?:got|developed)) (?:\w+ ){0,3}"
     r"(?:preferences? (?:for|is)|aversion|dislike|distaste|no interest)\b",
     r"\bmy (?:least )?(?:favou?rite|preferred|go-to)\b",
-    r"\b(?:i|we) (?:only|exclusively) (?:ever )?(?:use|buy|eat|wear|watch|play|read|drink|fly|work|shop)\b",
+    rf"{_I}(?:only|exclusively) (?:ever )?(?:use|buy|eat|wear|watch|play|read|drink|fly|drive|work|shop)\b",
 )
 _HABIT = _any_of(
     rf"{_WHO}(?:like|love|enjoy|adore|value|prioriti[sz]e)s?\b(?! the\b){_NOT_A_REPLY}",
@@ -60,6 +60,7 @@ _HABIT = _any_of(
     r"|seldom|tend to) (?!thought|knew|said|asked|got|get\b|saw|heard|\w+ed\b)",
     r"\b(?:i|we)(?:['’]d| would) (?:\w+ )?(?:rather|prefer)\b",
     rf"{_I_AM}(?:passionate about|into|drawn to|committed to)\b",
+    rf"{_I}(?:go for|opt for|lean towards?)\b(?! the\b){_NOT_A_REPLY}",
     rf"{_I}(?:learn|work|focus|study) (?:\w+ )?(?:best|better)\b",
     r"\b(?:is|are)(?: not|n['’]t) (?:really )?(?:my (?:thing|style|cup of tea)|for me)\b",
 )

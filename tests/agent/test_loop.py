@@ -306,8 +306,8 @@ def test_a_cancelled_run_takes_no_further_step(server, agent, embedded):
 @pytest.mark.parametrize(
     ("switch", "names"),
     [
-        ({"isu": False}, "disclose search grep trace python"),
-        ({"psa": False}, "update search grep trace python"),
+        ({"isu": False}, "disclose search grep profile trace python"),
+        ({"psa": False}, "update search grep profile trace python"),
         ({"memory_tools": ["memory_grep", "memory_update"], "isu": False}, "grep"),
         ({"memory_tools": []}, ""),
     ],

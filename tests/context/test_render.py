@@ -146,7 +146,7 @@ def test_reads_do_not_grow_with_the_memory(embedded, monkeypatch):
     monkeypatch.setattr(reader, "_all", counting)
     costs = []
     for batch in range(2):
-        for number in range(80):
+        for number in range(210):
             session.message("user", "Next")
             session.update(add=[note(f"n-{batch}-{number}")])
         cost.clear()

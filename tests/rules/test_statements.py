@@ -46,6 +46,12 @@ def test_questions_quotations_and_passing_wishes_are_no_statements(message):
     assert [*statements_in(message)] == []
 
 
+def test_a_statement_is_taken_from_before_a_question():
+    message = "I avoid dairy, so what can I cook?"
+    (found,) = statements_in(message)
+    assert found.text == message[found.start : found.end] == "I avoid dairy"
+
+
 def test_a_long_message_is_less_surely_the_users_own():
     (found,) = statements_in("I am allergic to nuts. I like jazz. " + "Some pasted words. " * 80)
     assert found.sureness < LASTING

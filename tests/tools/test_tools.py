@@ -39,7 +39,7 @@ def test_the_options_choose_the_tools(trip):
     def offered(**options):
         return {spec.name.removeprefix("memory_") for spec in MemoryTools(trip, **options)}
 
-    assert offered() == {"update", "disclose", "search", "grep", "trace", "python"}
+    assert offered() == {"update", "disclose", "search", "grep", "profile", "trace", "python"}
     assert offered(read_only=True, cypher=True) == offered() - {"update"} | {"cypher"}
     assert offered(only=["memory_grep"]) == {"grep"}
     for bad in ({"only": ["grep"]}, {"only": ["memory_cypher"]}, {"budget": 50}):
