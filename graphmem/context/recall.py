@@ -117,7 +117,7 @@ def _sentences(view: View, events: list[Event]) -> Iterator[tuple[str, str, str]
             for quote in state.cites
             if quote.event == event.id
         ]
-        head = " ".join(filter(None, [event.id, event.at and day(event.at), lines.speaker(event)]))
+        head = " ".join(filter(None, [event.id, day(event.at) if event.at else "", lines.speaker(event)]))
         for each in sentences(as_text(without_recalled(payload))):
             is_ended = any(overlaps(quote, each.start, each.end) for quote in ended)
             if not (each.is_code or is_ended or _UNDER_WAY.match(each.text)) and worth(each.text) >= 1:
