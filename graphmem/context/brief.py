@@ -56,7 +56,7 @@ def brief(isolation: IsolationScope) -> str:
 
     parts: list[tuple[Part, float]] = [
         (own, 0.7 if states or set(sessions) - {session} else 1),
-        (_listing("Goals and decisions", [state for state in states if not state.cause]), 0.3),
+        (_listing("Goals and decisions", [*filter(_is_goal_or_decision, states)]), 0.3),
         (_listing("Stale: check before relying on these", [state for state in states if state.cause]), 0.25),
         (recent, 1),
     ]
@@ -66,6 +66,11 @@ def brief(isolation: IsolationScope) -> str:
             left = left.after(f"{text}\n")
     recalled = "\n".join(shown) or "Nothing to recall yet."
     return f"{_LOOKING_UP}\n{as_data(recalled)}"
+
+
+def _is_goal_or_decision(state: StateNode) -> bool:
+    """What rules made of the work is told by the summaries."""
+    return not (state.cause or state.done or state.origin == "rule")
 
 
 def _listing(heading: str, states: Sequence[StateNode]) -> Part:

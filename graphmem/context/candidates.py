@@ -14,7 +14,7 @@ from graphmem.rules.standing import rules_in
 from graphmem.summary.ended import has_ended, present_of
 
 _STANDING = ("current", "stale")
-_TYPE_WEIGHTS = {"preference": 3.0, "judgement": 1.5}
+_TYPE_WEIGHTS = {"preference": 3.0, "goal": 3.0, "judgement": 1.5}
 _RULE = 1.5
 _SAME_SESSION = 1.0
 _POINTED_TO = 4.0

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from graphmem.context.relevance import Relevance
 from graphmem.log.isolation import IsolationScope
+from graphmem.log.validity import holding_now
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.states import StateFilter, StateNode
@@ -58,8 +59,7 @@ def facts_of_the_user(source: Source, limit: int, relevance: Relevance | None = 
     """Most wanted first. `limit` bounds each read: of states, of the latest prompts, and of each search."""
     view, relevance = view_of(source), relevance or Relevance()
     now = present_of(view)
-    found = _states(source, limit, relevance)
-    states = [each for each in found if not has_ended(each, now) and (each.valid_from or now) <= now]
+    states = _states(source, limit, relevance)
     cited = view.events_by_id(id for state in states for id in (state.step, *(q.event for q in state.cites)))
     messages = _messages(source, limit, relevance.query)
     said = _statements(view, [*messages, *cited.values()])
@@ -94,7 +94,7 @@ def _states(source: Source, limit: int, relevance: Relevance) -> list[StateNode]
     wanted += [StateFilter(statuses=current, types=PROFILE_TYPES, ids=[*relevance.scores])] * bool(
         relevance.scores
     )
-    found = {each.id: each for where in wanted for each in view.states(where, limit, newest_first=True)}
+    found = {each.id: each for where in wanted for each in holding_now(view, where, limit)}
     return source.visible(found.values()) if isinstance(source, IsolationScope) else [*found.values()]
 
 
