@@ -1,6 +1,9 @@
 """The durable part of a summary: what the user stated, and what was changed, checked and achieved."""
 
+import posixpath
 import re
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,12 +26,14 @@ from graphmem.summary.checks import has_passed
 from graphmem.summary.entries import opening
 from graphmem.summary.ledger import ChangedFile
 from graphmem.summary.requests import as_typed
-from graphmem.summary.steps import Said, Step, Work
+from graphmem.summary.steps import Said, Step, Work, is_by_the_user
 
 _FILES_NAMED, _EDITS_CITED = 6, 20
 _SUMMARY_CHARS, _SHORTEST_OUTCOME, _QUOTE_CHARS = 300, 60, 200
+_REQUEST_CHARS = 200
 _LONGEST_BYTES = 20_000
-_FEW_FILES = 3
+_FEW_FILES, _REASONS, _SHORTEST_REQUEST = 3, 2, 25
+_PROSE = (".md", ".rst", ".txt")
 _HOSTS_OWN = re.compile(r"/\.(?:claude/projects|codex)/")
 _ALL_IS_WELL = re.compile(r"(?i)\b(?:done|landed|green|clean|pass(?:es|ing)?|pushed|here['’]s)\b")
 _NO_NEWS = re.compile(r"^(?:::[\w-]+\{|If you (?:want|like)|Want me to).*", re.MULTILINE)
@@ -82,8 +87,8 @@ def candidates(view: View, events: Sequence[Event]) -> list[Candidate]:
         ]
         checks = _latest_checks(work, files)
         done = [*_changes(work, files, checks, turn_of, project), *_actions(work, turn_of)]
-        found += [*done, *(_check(turn_of[step.event.id], step, project) for step in checks)]
-        found += _outcomes(view, turns, files, done)
+        found += [*done, *(_check(work, turn_of[step.event.id], step, files, project) for step in checks)]
+        found += _outcomes(view, work, turns, files, done)
     return sorted(found, key=lambda each: (work.order[each.event.id], each.type != "change"))
 
 
@@ -116,13 +121,25 @@ def _latest_checks(work: Work, files: Sequence[ChangedFile]) -> list[Step]:
         {_runner(step): step for step in told}.values(), key=lambda step: work.order[step.event.id]
     )
     holding = [step for step in latest if not any(file.changed_after(work, step.event) for file in files)]
+    # A pass after edits to prose alone is no news.
+    if files and all(file.path.endswith(_PROSE) for file in files):
+        holding, latest = [step for step in holding if step.failed], []
     return holding or [step for step in latest[-1:] if not step.failed]
 
 
-def _check(turn: Turn, step: Step, project: str) -> Candidate:
+def _check(work: Work, turn: Turn, step: Step, files: Sequence[ChangedFile], project: str) -> Candidate:
     found = outcomes.causes(step.output) if step.failed else outcomes.verdicts(step.output)
     lines = [line[:_QUOTE_CHARS] for line in found[:2] if not is_directive(line)]
-    summary = f"`{one_line(programs.check_in(step.script), 120)}` {'FAILED' if step.failed else 'passed'}"
+    # Whole, with its variables, so that it can be run again.
+    command = programs.abridged(step.script)
+    command = command if len(command) <= _SUMMARY_CHARS else programs.check_in(step.script)
+    summary = f"`{one_line(command, _SUMMARY_CHARS)}` {'FAILED' if step.failed else 'passed'}"
+    edits = ((each.event, file) for file in files for each in file.steps)
+    earlier = sorted(
+        (work.order[event.id], file.path) for event, file in edits if work.is_after(step.event, event)
+    )
+    if names := [*dict.fromkeys(posixpath.basename(path) for _, path in reversed(earlier))][:_FEW_FILES]:
+        summary += f" after the edits to {one_line(', '.join(names), 120)}"
     summary += f": {one_line(' | '.join(lines), 200)}" if lines else ""
     cites = [Quote(event=step.event.id, text=line) for line in lines] or [Quote(event=step.event.id)]
     purpose = f"The latest `{one_line(_runner(step), 60)}` in {project}"
@@ -153,16 +170,38 @@ def _changes(
             {each[-1].id: each[-1] for each in edits.values()}.values(), key=lambda e: work.order[e.id]
         )
         more = f" and {len(names) - _FILES_NAMED} more" * (len(names) > _FILES_NAMED)
+        summary = one_line(f"Changed {', '.join(names[:_FILES_NAMED])}", _SUMMARY_CHARS) + more
+        cites = [Quote(event=event.id) for event in lasts[-_EDITS_CITED:]]
+        if reasons := _reasons(
+            work, [event for each in edits.values() for event in each], turns[lasts[-1].id]
+        ):
+            summary += ", when asked: " + "; then: ".join(
+                one_line(as_typed(each), _REQUEST_CHARS) for each in reasons
+            )
+            cites += (Quote(event=each.event.id) for each in reasons)
         yield Candidate(
             turns[lasts[-1].id],
             lasts[-1],
             "change",
-            one_line(f"Changed {', '.join(names[:_FILES_NAMED])}", _SUMMARY_CHARS) + more,
-            [Quote(event=event.id) for event in lasts[-_EDITS_CITED:]],
+            summary,
+            cites,
             content="\n".join(names[:200]) if more else None,
             purpose=changes_in(project),
             project=project,
         )
+
+
+def _reasons(work: Work, events: Sequence[Event], turn: Turn) -> list[Said]:
+    """The requests that led to most of these events. "Yes, do it" stands for the request before it."""
+    said = () if turn.is_subagents else work.said
+    asked = [each for each in said if is_by_the_user(each.event) and _says_what(as_typed(each))]
+    places = [work.order[each.event.id] for each in asked]
+    counts = Counter(bisect(places, work.order[event.id]) - 1 for event in events)
+    return [asked[at] for at in sorted(at for at, _ in counts.most_common(_REASONS) if at >= 0)]
+
+
+def _says_what(request: str) -> bool:
+    return len(request) >= _SHORTEST_REQUEST and not is_directive(one_line(request, _REQUEST_CHARS))
 
 
 def _actions(work: Work, turns: dict[str, Turn]) -> Iterator[Candidate]:
@@ -179,7 +218,7 @@ def _actions(work: Work, turns: dict[str, Turn]) -> Iterator[Candidate]:
 
 
 def _outcomes(
-    view: View, turns: Sequence[Turn], files: Sequence[ChangedFile], done: Sequence[Candidate]
+    view: View, work: Work, turns: Sequence[Turn], files: Sequence[ChangedFile], done: Sequence[Candidate]
 ) -> Iterator[Candidate]:
     """The reply that ends a turn which changed files. A small change that was reworked later has none."""
     reworked: set[str] = set()
@@ -187,7 +226,7 @@ def _outcomes(
         ids = {event.id for event in turn.events}
         paths = {file.path for file in files if file.held and any(s.event.id in ids for s in file.steps)}
         reply = next((each for each in reversed(turn.said) if each.ends_turn), None)
-        if reply is None or turn.is_subagents or (len(paths) <= _FEW_FILES and paths <= reworked):
+        if reply is None or turn.is_subagents or not paths or (len(paths) <= _FEW_FILES and paths & reworked):
             continue
         text = _from_the_news(reply.text)
         told = [each.text for each in sentences(text) if not each.is_code][:3]
@@ -196,8 +235,9 @@ def _outcomes(
             continue
         reworked |= paths
         cites = [Quote(event=reply.event.id, text=max(told, key=len)[:_QUOTE_CHARS])]
-        cites += (Quote(event=each.event.id) for each in turn.asked)
-        request = one_line(" ".join(map(as_typed, turn.asked)), 200)
+        asked = _reasons(work, [reply.event], turn) or turn.asked
+        cites += (Quote(event=each.event.id) for each in asked)
+        request = one_line(" ".join(map(as_typed, asked)), 200)
         follows = [each.id for each in done if each.turn is turn and each.event.seq < reply.event.seq]
         purpose = f"Asked: {request}" if request and not is_directive(request) else None
         yield Candidate(turn, reply.event, "outcome", gist, cites, purpose=purpose, follows=follows)

@@ -4,8 +4,9 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
 _SUBSTITUTION = r"\$\((?:[^()]|\([^()]*+\))*+\)|`[^`]*+`"
@@ -46,8 +47,18 @@ class Command:
         return self.joined in ("|", "|&")
 
 
-def commands(script: str) -> Iterator[Command]:
+def commands(script: str) -> Sequence[Command]:
     """Stops before the first command that it cannot read, such as one with an open quote."""
+    return _remembered(script) if len(script) <= _MOST_CHARS else [*_commands(script)]
+
+
+@lru_cache(maxsize=1_024)
+def _remembered(script: str) -> tuple[Command, ...]:
+    """Every summary of a session reads the same scripts, each for several purposes."""
+    return tuple(_commands(script))
+
+
+def _commands(script: str) -> Iterator[Command]:
     text, documents = _without_here_documents(script)
     command, redirection, at, depth = Command(), "", 0, 0
     while at < len(text):

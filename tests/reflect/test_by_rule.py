@@ -37,7 +37,10 @@ def test_a_turn_gives_its_rule_change_check_and_outcome_with_evidence(memory):
     rule, change, check, outcome = map(memory.get, report.added)
     assert (rule.type, rule.cites[0].text) == ("preference", "Never run git push --force.")
     assert change.summary == "Changed src/app.py"
-    assert (check.summary, check.derived_from) == ("`pytest -q` passed: 3 passed in 0.1s", [change.id])
+    assert (check.summary, check.derived_from) == (
+        "`pytest -q` passed after the edits to app.py: 3 passed in 0.1s",
+        [change.id],
+    )
     assert outcome.follows == [change.id]
     assert "backs off" in outcome.cites[0].text
     assert {(state.origin, state.status) for state in memory.states()} == {("rule", "current")}
