@@ -68,6 +68,7 @@ class Indexer:
             coverage = self.advance(coverage, last)
             if progress:
                 progress(max(0, min(coverage.seq, last) - first), last - first)
+        self._vectors.update_index()
         return IndexReport(self._embedding.name, last - first, self._texts)
 
     def coverage(self) -> Coverage:

@@ -70,4 +70,7 @@ class Vectors(Protocol):
     def clear(self) -> None:
         """Delete every vector, forget the model, and raise the epoch."""
 
+    def update_index(self) -> None:
+        """Make `near` quick for what was added. It can take minutes, so no search calls it or needs it."""
+
     def near(self, vector: Vector) -> Nearness: ...

@@ -1,30 +1,31 @@
 """The embedded store: a SQLite file and a folder of large blobs."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from graphmem.model.text import fingerprint
 from graphmem.stores.blobs import Blobs, FolderBlobs
 from graphmem.stores.embedded.database import Database
-from graphmem.stores.embedded.matrix import Matrix
+from graphmem.stores.embedded.matrix import VectorTable
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.embedded.transaction import EmbeddedTransaction
+from graphmem.stores.embedded.vector_index import VectorIndex
 from graphmem.stores.embedded.vectors import EmbeddedVectors
 from graphmem.stores.protocol import Reader, Transaction, WriteLookup
 from graphmem.stores.vectors import Vectors
 
 T = TypeVar("T")
 
-_CACHED_MATRICES = 32
+_CACHED_INDEXES = 32
 
 
 class EmbeddedStore:
     def __init__(self, folder: Path, *, create: bool) -> None:
         self._database = Database(folder, create=create)
         self.blobs: Blobs = FolderBlobs(folder / "blobs")
-        self._matrix = lru_cache(_CACHED_MATRICES)(partial(Matrix, self._database))
+        self._index = lru_cache(_CACHED_INDEXES)(self._open_index)
 
     def namespaces(self) -> list[str]:
         with self._database.connection() as connection:
@@ -34,7 +35,10 @@ class EmbeddedStore:
         return EmbeddedReader(self._database.connection, namespace)
 
     def vectors(self, namespace: str) -> Vectors:
-        return EmbeddedVectors(self._database, namespace, self._matrix)
+        return EmbeddedVectors(self._database, namespace, self._index)
+
+    def _open_index(self, namespace: str, ns: int) -> VectorIndex:
+        return VectorIndex(VectorTable(self._database, ns), self.cache_folder(namespace) / "vectors")
 
     def cache_folder(self, namespace: str) -> Path:
         return self._database.folder / "caches" / fingerprint(namespace)
@@ -43,6 +47,7 @@ class EmbeddedStore:
         from graphmem.stores.embedded.maintenance import scrub
 
         scrub(self._database, namespace)
+        EmbeddedVectors(self._database, namespace, self._index).drop_index()
 
     def check(self) -> list[str]:
         from graphmem.stores.embedded.maintenance import check
@@ -61,5 +66,5 @@ class EmbeddedStore:
         return run_cypher(self._database, namespace, query, params, timeout=timeout, max_rows=max_rows)
 
     def close(self) -> None:
-        self._matrix.cache_clear()
+        self._index.cache_clear()
         self._database.close()

@@ -1,4 +1,4 @@
-"""Embeddings in SQLite. Searching them is exact, and needs no extension."""
+"""Embeddings in SQLite. Searching them needs no extension."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -9,10 +9,11 @@ from graphmem.model.events import EventFilter
 from graphmem.model.ids import event_id
 from graphmem.model.states import StateFilter
 from graphmem.stores.embedded.database import Database
-from graphmem.stores.embedded.matrix import STORED, Matrix
+from graphmem.stores.embedded.matrix import STORED, best
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.embedded.rows import conditions, event_index, listed
 from graphmem.stores.embedded.schema import PASSAGE_BITS
+from graphmem.stores.embedded.vector_index import Cosines, VectorIndex
 from graphmem.stores.protocol import Scored
 from graphmem.stores.vectors import Coverage, Embedded, Nearness, Vector
 
@@ -41,8 +42,8 @@ class _Tables(EmbeddedReader):
 
 
 class EmbeddedVectors:
-    def __init__(self, database: Database, namespace: str, matrix: Callable[[int], Matrix]) -> None:
-        self._database, self._namespace, self._matrix = database, namespace, matrix
+    def __init__(self, database: Database, namespace: str, index: Callable[[str, int], VectorIndex]) -> None:
+        self._database, self._namespace, self._index = database, namespace, index
         self._tables = _Tables(database.connection, namespace)
 
     def coverage(self) -> Coverage:
@@ -69,9 +70,19 @@ class EmbeddedVectors:
                 connection.execute(f"DELETE FROM {table} WHERE ns = :ns", ns)
             reset = "embedder = NULL, dimensions = 0, embedded = 0, epoch = epoch + 1"
             connection.execute(f"UPDATE namespaces SET {reset} WHERE ns = :ns", ns)
+        self.drop_index()
+
+    def drop_index(self) -> None:
+        self._own_index().drop()
+
+    def update_index(self) -> None:
+        self._own_index().update()
 
     def near(self, vector: Vector) -> Nearness:
-        return _Scan(self._tables, self._matrix(self._tables.ns()).cosines(vector))
+        return _Search(self._tables, self._own_index().cosines(vector))
+
+    def _own_index(self) -> VectorIndex:
+        return self._index(self._namespace, self._tables.ns())
 
 
 def _insert(connection: sqlite3.Connection, ns: int, free: int, embedded: Embedded) -> None:
@@ -100,16 +111,18 @@ def _insert(connection: sqlite3.Connection, ns: int, free: int, embedded: Embedd
     )
 
 
-class _Scan:
-    """One query's cosine with every vector. Those added since it was made are passed over."""
+class _Search:
+    """One query. Vectors added since it was made are passed over."""
 
-    def __init__(self, tables: _Tables, cosines: Vector) -> None:
+    def __init__(self, tables: _Tables, cosines: Cosines) -> None:
         self._tables, self._cosines = tables, cosines
 
     def events(self, where: EventFilter, limit: int) -> list[Scored]:
         for factor in _OVER_FETCH if where.seqs is None else ():
-            found = self._in_events(_best(self._cosines, factor * limit), where, limit)
-            if len(found) == limit or factor * limit >= len(self._cosines):
+            if factor * limit >= self._cosines.end:
+                break
+            found = self._in_events(self._cosines.best(factor * limit), where, limit)
+            if len(found) == limit:
                 return found
         # The filter is narrow, so it is quicker to begin with what it lets through.
         sql, parameters = conditions(where)
@@ -117,7 +130,8 @@ class _Scan:
             SELECT DISTINCT p.vector - {_FIRST} FROM events e {event_index(where)}
             CROSS JOIN passage_vectors p USING (ns, seq) WHERE e.ns = :ns {sql}"""
         numbers = [number for (number,) in self._scanned(query, **parameters)]
-        return self._in_events([numbers[at] for at in _best(self._cosines[numbers], limit)], where, limit)
+        nearest = [numbers[place] for place in best(self._cosines.of(numbers), limit)]
+        return self._in_events(nearest, where, limit)
 
     def states(self, where: StateFilter, limit: int) -> list[Scored]:
         sql, parameters = conditions(where)
@@ -125,8 +139,8 @@ class _Scan:
             SELECT v.vector - {_FIRST}, s.id FROM states s JOIN state_vectors v USING (ns)
             WHERE s.ns = :ns AND v.state = s.id {sql}"""
         rows = self._scanned(query, **parameters)
-        cosines = self._cosines[[number for number, _ in rows]]
-        return [Scored(rows[place][1], float(cosines[place])) for place in _best(cosines, limit)]
+        cosines = self._cosines.of([number for number, _ in rows])
+        return [Scored(rows[place][1], float(cosines[place])) for place in best(cosines, limit)]
 
     def passages(self, seqs: Sequence[int]) -> list[Scored]:
         query = f"""
@@ -135,8 +149,8 @@ class _Scan:
         return self._scored(self._scanned(query, seqs=listed(seqs)))
 
     def texts(self, keys: Sequence[str]) -> dict[str, float]:
-        numbers = self._tables.numbers(keys)
-        return {key: float(self._cosines[n]) for key, n in numbers.items() if n < len(self._cosines)}
+        numbers = {key: n for key, n in self._tables.numbers(keys).items() if n < self._cosines.end}
+        return dict(zip(numbers, self._cosines.of([*numbers.values()]).tolist(), strict=True))
 
     def _in_events(self, numbers: list[int], where: EventFilter, limit: int) -> list[Scored]:
         sql, parameters = conditions(where)
@@ -150,16 +164,12 @@ class _Scan:
         return self._scored(self._scanned(query, numbers=str(numbers), limit=limit, **parameters))
 
     def _scanned(self, sql: str, **parameters: Any) -> list[Any]:
-        return [row for row in self._tables.rows(sql, **parameters) if row[0] < len(self._cosines)]
+        return [row for row in self._tables.rows(sql, **parameters) if row[0] < self._cosines.end]
 
     def _scored(self, rows: list[Any]) -> list[Scored]:
-        found = [Scored(event_id(seq), float(self._cosines[n]), start, end) for n, seq, start, end in rows]
+        cosines = self._cosines.of([row[0] for row in rows]).tolist()
+        found = [
+            Scored(event_id(seq), cosine, start, end)
+            for cosine, (_, seq, start, end) in zip(cosines, rows, strict=True)
+        ]
         return sorted(found, key=lambda each: -each.score)
-
-
-def _best(cosines: Vector, count: int) -> list[int]:
-    """The places of the `count` highest, best first."""
-    import numpy as np
-
-    places = np.argpartition(-cosines, count)[:count] if count < len(cosines) else np.arange(len(cosines))
-    return [*places[np.argsort(-cosines[places], kind="stable")].tolist()]

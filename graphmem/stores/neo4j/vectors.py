@@ -74,6 +74,9 @@ class Neo4jVectors:
             pass
         self._write("reset_vectors", embedder=None)
 
+    def update_index(self) -> None:
+        """The server indexes each vector as it is added."""
+
     def near(self, vector: Vector) -> Nearness:
         return _Search(self._read, vector.tolist(), self._head().get("vectors", 0))
 
