@@ -53,9 +53,10 @@ SET n.epoch = n.epoch + 1, n.embedder = $embedder, n.dimensions = 0, n.embedded 
 2 * vector.similarity.cosine(v.vector, $vector) - 1
 
 // name: nearest_by_index
-// The index takes no filter, so $fetched is well above $limit.
+// The index takes no filter, so $fetched is well above $limit. Its order is rough, so the cut follows the exact score.
 CALL db.index.vector.queryNodes($index, $fetched, $vector) YIELD node AS v
 WHERE v.owner = $namespace
+WITH v, <<cosine>> AS score ORDER BY score DESC
 CALL (v) {
   MATCH (p:PassageVector {owner: $namespace, key: v.key}) USING INDEX p:PassageVector(owner, key, seq)
   WHERE p.seq >= $first AND p.seq <= $last AND EXISTS {
@@ -63,8 +64,8 @@ CALL (v) {
   }
   RETURN p ORDER BY p.owner DESC, p.key DESC, p.seq DESC LIMIT 1
 }
-WITH v, p LIMIT $limit
-RETURN 'e' + p.seq AS id, <<cosine>> AS score, p.start AS start, p.end AS end ORDER BY score DESC
+WITH score, p LIMIT $limit
+RETURN 'e' + p.seq AS id, score, p.start AS start, p.end AS end ORDER BY score DESC
 
 // name: nearest_of_events
 MATCH (p:PassageVector {owner: $namespace, seq: e.seq}) USING INDEX p:PassageVector(owner, seq)

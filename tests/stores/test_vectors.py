@@ -101,3 +101,24 @@ def test_vectors_are_no_part_of_the_graph(memory, opened, namespace):
     with_vectors = memory.cypher(everything)
     vectors.clear()
     assert memory.cypher(everything) == with_vectors != []
+
+
+def test_a_namespace_too_large_to_scan_gets_its_nearest_among_another_s(opened, namespace):
+    rows, queries = units(600, 48), units(10, 48, seed=1)
+    crowd = embed(opened, f"{namespace}-crowd", units(1_500, 48, seed=2), per_event=100)
+    vectors = embed(opened, namespace, rows, per_event=20)
+    for where in (EventFilter(), EventFilter(last=8), EventFilter(session="rare")):
+        events = opened.reader(namespace).events(where, 30)
+        fitting = rows.reshape(30, 20, 48)[[event.seq - 1 for event in events]].reshape(-1, 48)
+        found = [[each.score for each in vectors.near(query).events(where, 10)] for query in queries]
+        tenth = np.sort(queries @ fitting.T)[:, [-10]]
+        assert (np.array(found) > tenth - 1e-5).mean() >= 0.97
+    crowd.clear()
+    vectors.clear()
+
+
+@pytest.mark.parametrize("store", [pytest.param("neo4j", marks=pytest.mark.neo4j)], indirect=True)
+def test_only_the_first_namespace_of_a_dimension_changes_neo4j_s_schema(opened, namespace, monkeypatch):
+    embed(opened, f"{namespace}-first", units(1))
+    monkeypatch.delattr(Server, "define")
+    assert embed(opened, namespace, units(1)).coverage().seq == 1

@@ -5,6 +5,7 @@ from typing import Any
 
 from neo4j import ManagedTransaction, Record
 
+from graphmem.model.errors import StoreError
 from graphmem.model.events import EventFilter
 from graphmem.model.states import StateFilter
 from graphmem.stores.neo4j.queries import query, run
@@ -20,6 +21,8 @@ _OVER_FETCH = 4
 # The index looks only as widely as it is asked to, and misses near vectors when asked for few.
 _FEWEST_FETCHED = 250
 _GROWTH = 8
+# The end of the index's list has gaps, so hits are trusted only if as many again come after them.
+_MARGIN = 2
 # Stands as the model while vectors are being dropped, so that what an interruption leaves is never added to.
 _CLEARING = "(a rebuild that has not finished)"
 
@@ -48,8 +51,7 @@ class Neo4jVectors:
     def add(self, before: Coverage, embedded: Embedded) -> bool:
         model, dimensions, seq, _ = embedded.coverage
         if not before.dimensions and 0 < dimensions <= _MOST_INDEXED_DIMENSIONS:
-            self._server.define(query("create_vector_index").replace("DIMENSIONS", f"{dimensions:d}"))
-            self._read("await_vector_index", index=_index(dimensions))
+            self._ensure_index(dimensions)
         parameters = {
             "namespace": self._namespace,
             "coverage": {"embedder": model, "dimensions": dimensions, "embedded": seq},
@@ -67,6 +69,14 @@ class Neo4jVectors:
             return True
 
         return self._server.write(work)
+
+    def _ensure_index(self, dimensions: int) -> None:
+        """Asking to create an index takes schema rights even if it exists, so that is the second try."""
+        try:
+            self._read("await_vector_index", index=_index(dimensions))
+        except StoreError:
+            self._server.define(query("create_vector_index").replace("DIMENSIONS", f"{dimensions:d}"))
+            self._read("await_vector_index", index=_index(dimensions))
 
     def clear(self) -> None:
         self._write("reset_vectors", embedder=_CLEARING)
@@ -90,9 +100,9 @@ class _Search:
         parameters = event_parameters(where) | {"limit": limit}
         dimensions, fetched = len(self._vector), max(_FEWEST_FETCHED, _OVER_FETCH * limit)
         while where.seqs is None and dimensions <= _MOST_INDEXED_DIMENSIONS and 0 < 2 * fetched < self._count:
-            found = self._scored("nearest_by_index", index=_index(dimensions), fetched=fetched, **parameters)
-            if len(found) == limit:
-                return found
+            asked = parameters | {"index": _index(dimensions), "fetched": fetched, "limit": _MARGIN * limit}
+            if len(found := self._scored("nearest_by_index", **asked)) == asked["limit"]:
+                return found[:limit]
             fetched *= _GROWTH
         if where.seqs is not None:
             return self._scored("nearest_by_seq", **parameters)
