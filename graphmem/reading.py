@@ -32,6 +32,7 @@ from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
 from graphmem.search.ranking import Hits
 from graphmem.search.scope import scope_of
+from graphmem.summary.headlines import By, search_by
 from graphmem.summary.model import Summary
 from graphmem.summary.summarising import summarise
 
@@ -236,6 +237,7 @@ class MemoryView:
         query: str,
         limit: int = 10,
         *,
+        by: By | None = None,
         type: Names | None = None,
         status: Names | None = None,
         pattern: str | None = None,
@@ -247,10 +249,14 @@ class MemoryView:
 
         Besides the filters, `pattern` keeps the nodes whose text has an RE2 match, and `ids` keeps those
         named, as by a Cypher query. `weights` changes what the signals in `Hit.why` are worth.
+
+        `by="session"` ranks sessions on all that they hold, and gives a `SessionHit` for each:
+
+            memory.search(bug_report, by="session")[0].summary
         """
         view = self._view
         scope = scope_of(view, Selection.of(filters), type=type, status=status, pattern=pattern, ids=ids)
-        return self._searcher.search(view, Query(query), limit, scope, weights)
+        return search_by(by, self._searcher, view, Query(query), limit, scope, weights)
 
     def changes(self, field: str, **filters: Unpack[Filters]) -> list[Change]:
         """The events at which one of their `fields` took a new value within its session, in log order."""

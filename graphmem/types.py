@@ -33,6 +33,7 @@ from graphmem.search.models import Embedder, Reranker
 from graphmem.search.ranking import Hit, Hits
 from graphmem.stores.named_queries import NamedQuery
 from graphmem.stores.user_cypher import Rows
+from graphmem.summary.headlines import SessionHit
 from graphmem.summary.model import Summary, SummaryLine
 from graphmem.tools.replies import Reply
 from graphmem.tools.specs import ToolSpec
@@ -79,6 +80,7 @@ __all__ = [
     "Request",
     "Reranker",
     "Rows",
+    "SessionHit",
     "SessionInfo",
     "Settings",
     "Subgraph",

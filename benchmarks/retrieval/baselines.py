@@ -14,7 +14,7 @@ from benchmarks.retrieval.models import CachedEmbedder
 Scores = NDArray[np.float64]
 
 _RRF_K = 60
-_STOP_WORDS = re.compile(
+STOP_WORDS = re.compile(
     r"\b(a|about|an|and|are|as|at|be|by|can|did|do|does|for|from|had|has|have|he|her|his|how|i|in|is|it|me|my"
     r"|of|on|or|s|she|that|the|their|they|this|to|was|were|what|when|where|which|who|why|with|would|you)\b"
 )
@@ -40,7 +40,7 @@ class Baselines:
         return list(dict.fromkeys(self._documents[row].id for row in order if scores[row]))[:DEPTH]
 
     def bm25(self, query: str) -> Scores:
-        return self.bm25_of_all_words(_STOP_WORDS.sub(" ", query.lower()))
+        return self.bm25_of_all_words(STOP_WORDS.sub(" ", query.lower()))
 
     def bm25_of_all_words(self, query: str) -> Scores:
         match = " OR ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", query) or [""])

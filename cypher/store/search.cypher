@@ -16,6 +16,22 @@ RETURN
     CALL db.index.fulltext.queryNodes('graphmem_passage_terms', terms, {limit: $most}) YIELD score RETURN score
   }] AS counts
 
+// name: count_passages
+RETURN [terms IN $counted | COUNT {
+  CALL db.index.fulltext.queryNodes('graphmem_passage_terms', terms, {limit: $most}) YIELD score RETURN score
+}] AS counts
+
+// name: postings
+UNWIND $each AS term
+CALL db.index.fulltext.queryNodes('graphmem_passage_terms', term[1]) YIELD node
+WITH node, collect(term[0]) AS terms
+RETURN node.start AS start, node.end AS end, terms, COLLECT {
+  MATCH (e:Event {namespace: $namespace, sha256: node.sha256}) USING INDEX e:Event(namespace, sha256, seq)
+  WHERE NOT e.recalled AND ($seqs IS NULL OR e.seq IN $seqs) AND <<event_filter>>
+  WITH e ORDER BY e.namespace DESC, e.sha256 DESC, e.seq DESC LIMIT $copies
+  RETURN [e.seq, e.session, e.kind, e.role, e.injected]
+} AS events
+
 // name: match_states
 CALL db.index.fulltext.queryNodes('graphmem_state_terms', $terms) YIELD node, score
 MATCH (s:State {namespace: $namespace, id: node.state}) USING INDEX s:State(namespace, id)

@@ -20,6 +20,7 @@ from graphmem.reading import MemoryView
 from graphmem.search.query import Query
 from graphmem.search.ranking import Hit
 from graphmem.stores.user_cypher import Rows
+from graphmem.summary.headlines import SessionHit
 
 NO_MATCH = 1
 _PATTERN_SYNTAX = frozenset("$^*+?()[]{}|\\")
@@ -72,6 +73,7 @@ def grep(memory: MemoryView, pattern: str, as_json: bool, **arguments: Any) -> N
 @click.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option("-n", "--limit", type=POSITIVE, metavar="N", default=10, help="At most N hits.")
+@click.option("--by", type=click.Choice(["session"]), help="Rank sessions, and show the best hit of each.")
 @click.option("--explain", is_flag=True, help="Show what each signal added to a hit's score.")
 @click.option("--pattern", metavar="REGEX", help="Only nodes whose text matches this.")
 @click.option("--cypher", metavar="QUERY", help="Only nodes that this Cypher or named query returns.")
@@ -134,7 +136,8 @@ def _show_hit(hit: Hit, query: Query, *, explain: bool) -> None:
     snippet = text(hit.snippet)
     for start, end, _ in query.words_in(snippet.plain):
         snippet.stylize(nodes.MATCH, start, end)
-    show(heading, Padding.indent(snippet, 2))
+    summary = [text(hit.summary, "dim")] if isinstance(hit, SessionHit) and hit.summary else []
+    show(heading, *(Padding.indent(line, 2) for line in (snippet, *summary)))
     if explain:
         parts = ", ".join(f"{signal} {points:+.2f}" for signal, points in hit.why.items())
         show(Padding.indent(text(f"score {hit.score:.2f}: {parts}", "dim"), 2))

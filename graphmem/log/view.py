@@ -19,7 +19,7 @@ from graphmem.rules.patterns import find_spans
 from graphmem.rules.redaction import Redactor
 from graphmem.rules.staleness import Evidence
 from graphmem.stores.blobs import Blobs, unpack
-from graphmem.stores.protocol import Direction, Head, Matched, Reader, Scored
+from graphmem.stores.protocol import Direction, Head, Matched, Posting, Reader, Scored
 
 PAGE = 1_000
 _BATCH_BYTES = 16 * 2**20
@@ -257,6 +257,13 @@ class View:
 
     def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
         return self.reader.match_events(terms, self.bound(where), limit)
+
+    def count_passages(self, terms: Sequence[str], most: int) -> dict[str, int]:
+        """In the whole namespace as it is now, whatever is in view."""
+        return self.reader.count_passages(terms, most) if terms else {}
+
+    def postings(self, terms: Sequence[str], where: EventFilter, copies: int) -> list[Posting]:
+        return self.reader.postings(terms, self.bound(where), copies) if terms else []
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
         """The index holds only each state's present form, so a past view matches nothing."""

@@ -38,7 +38,7 @@ _IN_TEXT, _IN_BYTES = re.compile(_RECALLED), re.compile(_RECALLED.encode())
 _TOOL = re.compile(
     r"(?P<host>.*[_./:-])?memory_(?P<verb>update|record|disclose|search|grep|trace|python|cypher|profile)"
 )
-_SEARCH_ARGUMENTS = {"query", "role", "tool", "session", "since", "until", "offset"}
+_SEARCH_ARGUMENTS = {"query", "by", "role", "tool", "session", "since", "until", "offset"}
 
 
 def as_data(text: str) -> str:

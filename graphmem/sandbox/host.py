@@ -19,6 +19,7 @@ from graphmem.sandbox.values import ITEM_BYTES, ValueCopier, check_time, too_lar
 from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
 from graphmem.search.scope import scope_of
+from graphmem.summary.headlines import By, search_by
 
 FUNCTIONS = ("events", "read", "get", "states", "grep", "search", "trace", "changes")
 _RECORD_BYTES = 1_000
@@ -136,12 +137,13 @@ class Host:
         query: str,
         limit: int = 10,
         *,
+        by: By | None = None,
         type: Names | None = None,
         status: Names | None = None,
         **filters: Any,
     ) -> Iterator[Any]:
         scope = scope_of(self._view, self._selection(filters), type=type, status=status)
-        return self._noted(self._searcher.search(self._view, Query(query), limit, scope))
+        return self._noted(search_by(by, self._searcher, self._view, Query(query), limit, scope))
 
     def trace(self, id: str, *, depth: int | None = None, limit: int = 200) -> Any:
         limit = min(limit, self._most // _RECORD_BYTES)

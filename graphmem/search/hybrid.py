@@ -51,8 +51,16 @@ class Searcher:
         )
 
     def search(
-        self, view: View, query: Query, limit: int, scope: Scope, weights: Mapping[str, float] | None = None
+        self,
+        view: View,
+        query: Query,
+        limit: int,
+        scope: Scope,
+        weights: Mapping[str, float] | None = None,
+        *,
+        rank: Callable[..., Hits] = search,
     ) -> Hits:
+        """`rank` takes the arguments of `ranking.search`."""
         notices: list[str] = []
         meaning, backlog = None, 0
         if self.embedding and query.text and limit:
@@ -62,7 +70,7 @@ class Searcher:
         rerank = (
             partial(_rerank, self.reranking, self.present.redactor(), notices) if self.reranking else None
         )
-        hits = search(view, query, limit, scope, meaning=meaning, rerank=rerank, weights=weights)
+        hits = rank(view, query, limit, scope, meaning=meaning, rerank=rerank, weights=weights)
         hits.backlog, hits.notices = backlog, tuple(notices)
         return hits
 

@@ -13,7 +13,7 @@ _MOST_TERMS = 256
 _SNIPPET_CHARS = 200
 _LEAD_CHARS = 60
 _WORD = re.compile(r"(?:\\[nrt])*(\w+)")
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     terms(
         "a about am an and are as at be been but by can could did do does for from had has have he her him "
         "his how i if in is it its me my not of on or our s she should so t than that the their them then "
@@ -40,7 +40,7 @@ class Query:
             raise InputError(f"the query has {len(text):,} characters; the limit is {QUERY_CHARS:,}")
         self.text = text.strip()
         every = list(dict.fromkeys(terms(text).split()))
-        self.terms = ([term for term in every if term not in _STOP_WORDS] or every)[:_MOST_TERMS]
+        self.terms = ([term for term in every if term not in STOP_WORDS] or every)[:_MOST_TERMS]
         wanted = self.wanted = frozenset(self.terms)
         self._terms_of = cache(lambda word: wanted.intersection(terms(word).split()))
         # A word of the query must not be the middle of a longer one; an escaped newline ends a word too.
@@ -52,7 +52,7 @@ class Query:
     @property
     def is_symbolic(self) -> bool:
         """Whether this is one word whose point is lost on the index, such as `C++`, `->` or `NOT`."""
-        shouted = self.text.isupper() and terms(self.text) in _STOP_WORDS
+        shouted = self.text.isupper() and terms(self.text) in STOP_WORDS
         return len(self.text.split()) == 1 and (shouted or not self.text.isalnum())
 
     @property

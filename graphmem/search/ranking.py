@@ -80,9 +80,8 @@ def search(
     rerank: Rerank | None = None,
     weights: Mapping[str, float] | None = None,
 ) -> Hits:
-    if not isinstance(limit, int) or not 0 <= limit <= _MOST_HITS:
-        raise InputError(f"limit must be a whole number from 0 to {_MOST_HITS:,}, not {limit!r}")
-    weights = _checked(weights or {})
+    check_limit(limit)
+    weights = checked_weights(weights or {}, WEIGHTS)
     if not query.text or not limit:
         return Hits()
     gatherer = Gatherer(view, query, scope, meaning)
@@ -102,13 +101,18 @@ def search(
     return Hits(_hit(entry, query) for entry in sorted(entries, key=_Entry.order)[:limit])
 
 
-def _checked(given: Mapping[str, float]) -> dict[str, float]:
+def check_limit(limit: int) -> None:
+    if not isinstance(limit, int) or not 0 <= limit <= _MOST_HITS:
+        raise InputError(f"limit must be a whole number from 0 to {_MOST_HITS:,}, not {limit!r}")
+
+
+def checked_weights(given: Mapping[str, float], defaults: Mapping[str, float]) -> dict[str, float]:
     for name, weight in given.items():
-        if name not in WEIGHTS:
-            raise InputError(f"{name!r} is not a signal; choose from {', '.join(WEIGHTS)}")
+        if name not in defaults:
+            raise InputError(f"{name!r} is not a signal; choose from {', '.join(defaults)}")
         if not isinstance(weight, int | float) or not 0 <= weight <= 1_000:
             raise InputError(f"the weight of {name} must be a number from 0 to 1,000, not {weight!r}")
-    return WEIGHTS | dict(given)
+    return {**defaults, **given}
 
 
 def _today(view: View) -> date:

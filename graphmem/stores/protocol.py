@@ -85,6 +85,21 @@ class Matched(NamedTuple):
     """How many passages the namespace has."""
 
 
+class Posting(NamedTuple):
+    """A passage of an event, with those of the wanted terms that it has."""
+
+    seq: int
+    session: str
+    kind: str
+    role: str | None
+    injected: bool
+    start: int
+    end: int
+    terms: Sequence[str]
+    copies: int
+    """How many of the postings given are of this same passage."""
+
+
 @dataclass(slots=True)
 class Changes:
     """Everything that one step of a write adds or replaces."""
@@ -177,6 +192,12 @@ class Reader(Protocol):
 
     def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
         """The best passages with any of the terms, each as part of the newest fitting event that has it."""
+
+    def count_passages(self, terms: Sequence[str], most: int) -> dict[str, int]:
+        """How many of the namespace's passages have each term, counting no further than `most`."""
+
+    def postings(self, terms: Sequence[str], where: EventFilter, copies: int) -> list[Posting]:
+        """Every passage with any of the terms, as part of each of the newest `copies` fitting events."""
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]: ...
 

@@ -29,6 +29,7 @@ from graphmem.tools.patterns import find_matches
 from graphmem.tools.repair import unfenced
 from graphmem.tools.replies import Reply, Row
 from graphmem.tools.revising import Revision
+from graphmem.tools.sessions import find_sessions, is_by_session
 from graphmem.tools.updating import DeltaRepair, NewState, StateEdit, as_delta
 
 _MOST_OFFSET = 50_000
@@ -123,10 +124,13 @@ def memory_search(
     since: str = "",
     until: str = "",
     offset: int = 0,
+    by: str = "",
 ) -> Reply:
-    """Find states and events by topic. since: 3d or a date."""
+    """Find states and events by topic. by: session. since: 3d or a date."""
     view, heads = context.isolation.view, lookups.Heads(context.isolation)
     narrowed = narrowing(context.isolation, role, tool, session, since, until)
+    if is_by_session(by):
+        return find_sessions(context, Query(query), narrowed, _bounded(offset))
 
     def search(selection: Selection, limit: int) -> Hits:
         return context.searcher.search(view, Query(query), limit, scope_of(view, selection))

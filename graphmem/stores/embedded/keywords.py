@@ -6,6 +6,7 @@ rarity of the terms that it has, and the newer of two equals comes first. Search
 """
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,7 +16,8 @@ from graphmem.model.states import StateFilter
 from graphmem.rules.terms import rarity
 from graphmem.stores.embedded.rows import conditions
 from graphmem.stores.embedded.schema import PASSAGE_BITS
-from graphmem.stores.protocol import Matched, Scored
+from graphmem.stores.properties import unescape
+from graphmem.stores.protocol import Matched, Posting, Scored
 
 Run = Callable[..., list[Any]]
 Ranked = list[tuple[int, float]]
@@ -48,6 +50,39 @@ def match_states(run: Run, terms: Sequence[str], where: StateFilter, limit: int)
         WHERE state_terms MATCH :terms AND s.ns = :ns {sql}
         ORDER BY score DESC, s.seq DESC LIMIT :limit"""
     return [Scored(*row) for row in run(query, terms=_any_of(terms), limit=limit, **parameters)]
+
+
+def count_passages(run: Run, terms: Sequence[str], most: int) -> dict[str, int]:
+    query = f"""
+        SELECT j.value, (SELECT count(*) FROM (
+            SELECT 1 FROM passage_terms WHERE passage_terms MATCH '"' || j.value || '"' AND {_IN_NAMESPACE}
+            LIMIT :most
+        )) FROM json_each(:terms) j"""
+    return dict(run(query, terms=json.dumps([*terms]), most=most))
+
+
+def postings(run: Run, terms: Sequence[str], where: EventFilter, copies: int) -> list[Posting]:
+    holders = f"SELECT rowid FROM passage_terms WHERE passage_terms MATCH :terms AND {_IN_NAMESPACE}"
+    held: dict[int, list[str]] = defaultdict(list)
+    for term in terms:
+        for (passage,) in run(holders, terms=_any_of([term])):
+            held[passage].append(term)
+    sql, parameters = conditions(where)
+    query = f"""
+        SELECT p.passage, h.seq, h.session, h.kind, h.role, h.injected, p.start, p."end"
+        FROM json_each(:passages) j CROSS JOIN passages p ON p.passage = j.value CROSS JOIN events h
+        WHERE h.rowid IN (
+            SELECT e.rowid FROM events e INDEXED BY events_by_payload
+            WHERE e.blob = p.blob AND NOT e.recalled {sql} ORDER BY e.seq DESC LIMIT :copies
+        )"""
+    found = run(query, passages=json.dumps(sorted(held)), copies=copies, **parameters)
+    counts = Counter(row[0] for row in found)
+    return [
+        Posting(
+            seq, unescape(session), kind, role, bool(injected), start, end, held[passage], counts[passage]
+        )
+        for passage, seq, session, kind, role, injected, start, end in found
+    ]
 
 
 def _by_rarity(lists: Sequence[str], total: int, size: int) -> Iterator[Ranked]:

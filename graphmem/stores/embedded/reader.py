@@ -17,7 +17,7 @@ from graphmem.model.states import StateFilter, StateNode
 from graphmem.stores import properties
 from graphmem.stores.embedded import keywords, rows
 from graphmem.stores.embedded.rows import EVENT_COLUMNS, STATE_COLUMNS, conditions, listed
-from graphmem.stores.protocol import Direction, Head, Matched, Scored
+from graphmem.stores.protocol import Direction, Head, Matched, Posting, Scored
 
 _NO_BOUND = 2**63 - 1
 _PARAMETERS = 500
@@ -239,6 +239,12 @@ class EmbeddedReader:
 
     def match_events(self, terms: Sequence[str], where: EventFilter, limit: int) -> Matched:
         return keywords.match_events(self._all, terms, where, limit)
+
+    def count_passages(self, terms: Sequence[str], most: int) -> dict[str, int]:
+        return keywords.count_passages(self._all, terms, most)
+
+    def postings(self, terms: Sequence[str], where: EventFilter, copies: int) -> list[Posting]:
+        return keywords.postings(self._all, terms, where, copies)
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
         return keywords.match_states(self._all, terms, where, limit)

@@ -15,7 +15,7 @@ from graphmem.rules.terms import rarity
 from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query
 from graphmem.stores.properties import event_from, filter_parameters, parameter, state_from
-from graphmem.stores.protocol import Direction, Head, Matched, Scored
+from graphmem.stores.protocol import Direction, Head, Matched, Posting, Scored
 
 Run = Callable[[str, dict[str, Any]], list[Record]]
 
@@ -161,6 +161,22 @@ class Neo4jReader:
         frequencies = dict(zip(terms, counts, strict=True))
         rarities = {term: rarity(held, total) for term, held in frequencies.items()}
         return Matched(_by_own_rarities(passages, rarities), frequencies, total)
+
+    def count_passages(self, terms: Sequence[str], most: int) -> dict[str, int]:
+        counted = [self._any_of([term]) for term in terms]
+        [(counts,)] = self._all(query("count_passages"), counted=counted, most=most)
+        return dict(zip(terms, counts, strict=True))
+
+    def postings(self, terms: Sequence[str], where: EventFilter, copies: int) -> list[Posting]:
+        each = [[term, self._any_of([term])] for term in terms]
+        found = self._all(query("postings"), each=each, copies=copies, **event_parameters(where))
+        return [
+            Posting(
+                seq, properties.unescape(session), kind, role, bool(injected), start, end, held, len(events)
+            )
+            for start, end, held, events in found
+            for seq, session, kind, role, injected in events
+        ]
 
     def match_states(self, terms: Sequence[str], where: StateFilter, limit: int) -> list[Scored]:
         found = self._all(
