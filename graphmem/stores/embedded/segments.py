@@ -27,7 +27,7 @@ SEGMENT_SIZE = 250_000
 """Bounds the memory of a build, the work that a kill loses, and the file that an update rewrites."""
 _CONNECTIVITY = 16
 _EXPANSION_ADD = 64
-_EXPANSION_SEARCH = 128
+_EXPANSION_SEARCH = 320
 
 
 class Segment:
