@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from graphmem.model.settings import Resource, Thing, ToolRule
     from graphmem.model.states import Quote, State, StateNode
     from graphmem.reading import MemoryView
+    from graphmem.search.local import LocalEmbedder
     from graphmem.session import Session
     from graphmem.threaded import Threaded
     from graphmem.tools.toolset import MemoryTools
@@ -30,6 +31,7 @@ __all__ = [
     "Event",
     "GraphmemError",
     "InputError",
+    "LocalEmbedder",
     "Memory",
     "MemoryTools",
     "MemoryView",
@@ -49,6 +51,7 @@ __all__ = [
 
 _MODULES = {
     "Event": "model.events",
+    "LocalEmbedder": "search.local",
     "Memory": "memory",
     "MemoryTools": "tools.toolset",
     "MemoryView": "reading",

@@ -72,7 +72,7 @@ class Memory(MemoryView):
     ) -> Self:
         """Open the embedded store in a folder, or Neo4j at a `neo4j://` or `bolt://` URI.
 
-        `embedder` and `reranker` are objects, or the names or folders of sentence-transformers models, which
+        `embedder` and `reranker` are objects, or the names or folders of Hugging Face models, which
         are loaded when first needed. Without them no model is loaded, and search goes by keywords.
 
         Without `create`, a store that does not exist is an error. The rest is for Neo4j: `auth` and

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphmem.search.local import ONNX_MINILM
+from graphmem.search.models import Embedding
+
 
 class _Cached:
     name: str
@@ -30,16 +33,17 @@ class _Cached:
 
 
 class CachedEmbedder(_Cached):
-    name = "sentence-transformers/all-MiniLM-L6-v2"
+    name = ONNX_MINILM
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return self._answers(texts, lambda new: self._model.encode(new, normalize_embeddings=True))
+        return self._answers(texts, self._model.of_texts)
+
+    def fits(self, text: str) -> bool:
+        return self._model.fits(text)
 
     @cached_property
-    def _model(self) -> Any:
-        from sentence_transformers import SentenceTransformer
-
-        return SentenceTransformer(self.name)
+    def _model(self) -> Embedding:
+        return Embedding(self.name)
 
 
 class CachedReranker(_Cached):

@@ -108,7 +108,21 @@ class App(click.Group):
     metavar="MODEL",
     envvar="GRAPHMEM_EMBEDDER",
     show_envvar=True,
-    help="A sentence-transformers model or its folder, to search by meaning too.",
+    help="An embedding model or its folder, to search by meaning too.",
+)
+@click.option(
+    "--query-prefix",
+    metavar="TEXT",
+    envvar="GRAPHMEM_QUERY_PREFIX",
+    show_envvar=True,
+    help="What the embedder reads before each query.",
+)
+@click.option(
+    "--passage-prefix",
+    metavar="TEXT",
+    envvar="GRAPHMEM_PASSAGE_PREFIX",
+    show_envvar=True,
+    help="What the embedder reads before each stored text.",
 )
 @click.option(
     "--reranker",
@@ -119,11 +133,18 @@ class App(click.Group):
 )
 @click.version_option(package_name="graphmem", message="graphmem %(version)s")
 @click.pass_context
-def app(ctx: click.Context, store: str, namespace: str, embedder: str | None, reranker: str | None) -> None:
+def app(
+    ctx: click.Context,
+    store: str,
+    namespace: str,
+    embedder: str | None,
+    reranker: str | None,
+    **prefixes: str | None,
+) -> None:
     """The memory of an agent: all that it saw, what it concluded, and the evidence between them.
 
     For Neo4j, set NEO4J_USERNAME and NEO4J_PASSWORD, and NEO4J_DATABASE if it is not the default one.
     """
-    ctx.obj = Target(store, namespace, embedder or None, reranker or None)
+    ctx.obj = Target(store, namespace, embedder or None, reranker or None, **prefixes)
     # Otherwise a model draws a bar each time that it is read from disk.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

@@ -15,7 +15,7 @@ def index(rebuild: bool, as_json: bool) -> None:
     Name the model before the command, or in GRAPHMEM_EMBEDDER. If it is stopped, it resumes where it was.
 
     \b
-    graphmem --embedder sentence-transformers/all-MiniLM-L6-v2 index
+    graphmem --embedder Xenova/all-MiniLM-L6-v2 index
     """
     memory = open_memory()
     with progress("Embedding") as advance:

@@ -11,6 +11,7 @@ from graphmem.memory import Memory
 from graphmem.model.events import KINDS
 from graphmem.model.states import STATUSES
 from graphmem.reading import MemoryView
+from graphmem.search.local import LocalEmbedder
 
 Callback = Callable[..., None]
 Decorator = Callable[[Callback], Callback]
@@ -27,6 +28,24 @@ class Target(NamedTuple):
     namespace: str
     embedder: str | None
     reranker: str | None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    def open(self, *, create: bool) -> Memory:
+        embedder = None
+        if self.embedder:
+            embedder = LocalEmbedder(
+                self.embedder, query_prefix=self.query_prefix, passage_prefix=self.passage_prefix
+            )
+        return Memory.open(
+            self.store, namespace=self.namespace, embedder=embedder, reranker=self.reranker, create=create
+        )
+
+    def variables(self) -> dict[str, str]:
+        """The environment in which another process opens the same memory."""
+        return {
+            f"GRAPHMEM_{name.upper()}": value for name, value in self._asdict().items() if value is not None
+        }
 
 
 def target() -> Target:
@@ -36,7 +55,7 @@ def target() -> Target:
 
 def open_memory(*, create: bool = False) -> Memory:
     """It is closed when the command ends."""
-    return click.get_current_context().with_resource(Memory.open(**target()._asdict(), create=create))
+    return click.get_current_context().with_resource(target().open(create=create))
 
 
 def moment(given: str) -> int | str:

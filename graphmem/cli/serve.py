@@ -4,7 +4,6 @@ import logging
 import os
 import signal
 import sys
-from functools import partial
 from typing import TextIO
 
 import click
@@ -12,7 +11,6 @@ from click.core import ParameterSource
 
 from graphmem.cli.options import target
 from graphmem.cli.output import note
-from graphmem.memory import Memory
 
 
 @click.command()
@@ -60,9 +58,10 @@ def mcp(
     from graphmem.integrations.mcp_tools import ServedTools
 
     logging.basicConfig(format="graphmem: %(message)s")
-    opener = partial(Memory.open, **target()._asdict())
+    opener = target().open
     server = server_of(
-        ServedTools(opener, session=session, read_only=read_only, cypher=cypher, budget=budget)
+        ServedTools(opener, session=session, read_only=read_only, cypher=cypher, budget=budget),
+        target().variables() if target().embedder and not read_only else None,
     )
     if wire is None:
         serve_http(

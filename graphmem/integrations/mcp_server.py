@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
@@ -13,6 +13,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from graphmem.integrations.mcp_indexing import keep_embedded
 from graphmem.integrations.mcp_tools import ServedTools
 from graphmem.model.errors import GraphmemError, NotFoundError
 from graphmem.tools.specs import ToolSpec
@@ -35,16 +36,20 @@ _REPLY = {
 _log = logging.getLogger(__name__)
 
 
-def server_of(tools: ServedTools) -> Server[ThreadPoolExecutor]:
+def server_of(tools: ServedTools, indexing: Mapping[str, str] | None = None) -> Server[ThreadPoolExecutor]:
+    """With `indexing`, the variables for `graphmem index`, the backlog is embedded in the background."""
     listed = types.ListToolsResult(tools=[*map(_described, tools.specs.values())])
 
     @asynccontextmanager
     async def lifespan(_server: object) -> AsyncIterator[ThreadPoolExecutor]:
         workers = ThreadPoolExecutor(_CALLS_AT_ONCE, "graphmem-mcp")
         workers.submit(_try_store, tools)
+        background = asyncio.create_task(keep_embedded(tools.opened, indexing)) if indexing else None
         try:
             yield workers
         finally:
+            if background:
+                background.cancel()
             # A cancelled call may still be writing.
             workers.shutdown(cancel_futures=True)
             tools.close()

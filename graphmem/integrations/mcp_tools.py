@@ -62,6 +62,9 @@ class ServedTools:
                 memory.close()
             return self._memory
 
+    def opened(self) -> Memory | None:
+        return self._memory
+
     def close(self) -> None:
         if self._memory is not None:
             self._memory.close()

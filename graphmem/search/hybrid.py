@@ -38,6 +38,9 @@ class Searcher:
             if model:
                 model.load()
 
+    def backlog(self) -> int:
+        return self.present.seq() - self.vectors.coverage().seq
+
     def index(self, *, rebuild: bool, progress: Callable[[int, int], None] | None) -> IndexReport:
         if self.embedding is None:
             model = self.vectors.coverage().model
@@ -79,8 +82,12 @@ class Searcher:
     ) -> tuple["_Meaning | None", int]:
         """How near the embedded texts are to the query, and how many steps in view are still not embedded."""
         indexer = Indexer(self.present, self.vectors, embedding)
-        coverage, last = indexer.coverage(), view.seq()
-        meaning = None
+        meaning, last = None, view.seq()
+        try:
+            coverage = indexer.coverage()
+        except ModelError as error:
+            _warn(notices, f"searched by keyword only: {error}")
+            return None, max(0, last - self.vectors.coverage().seq)
         try:
             if 0 < last - coverage.seq <= BATCH:
                 coverage = indexer.advance(coverage, last)
@@ -88,9 +95,8 @@ class Searcher:
             _warn(notices, f"the newest events could not be embedded: {error}")
         try:
             if coverage.model:
-                vector = embedding.of_query(self.present.redactor().text(query.text)[:PASSAGE_LENGTH])
-                indexer.check_dimensions(coverage, len(vector))
-                meaning = _Meaning(view, self.vectors.near(vector))
+                text = self.present.redactor().text(query.text)[:PASSAGE_LENGTH]
+                meaning = _Meaning(view, self.vectors.near(indexer.of_query(coverage, text)))
         except ModelError as error:
             _warn(notices, f"searched by keyword only: {error}")
         if backlog := max(0, last - coverage.seq):

@@ -1,18 +1,16 @@
-"""The embedder and the reranker: objects that the user gives, or sentence-transformers models by name."""
+"""The embedder and the reranker: objects that the user gives, or models by name."""
 
 import os
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
 from typing import Any, NamedTuple, Protocol
 
-from graphmem.model.errors import InputError, ModelError, lacks_extra
-from graphmem.model.text import check_name, one_line, printable
+from graphmem.model.errors import InputError, ModelError
+from graphmem.model.text import one_line, printable
+from graphmem.search.local import LocalEmbedder, LocalReranker, ModelName, as_first_released, load
 from graphmem.stores.vectors import Vector
 
 SUGGESTED_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-ModelName = str | os.PathLike[str]
 
 
 class Embedder(Protocol):
@@ -27,51 +25,19 @@ class Reranker(Protocol):
         """One number for each text. Higher is better."""
 
 
-class _Pretrained:
-    """A sentence-transformers model, loaded when it is first used."""
-
-    def __init__(self, kind: str, name: ModelName) -> None:
-        self.name = check_name("a model's name", os.fspath(name))
-        if not find_spec("sentence_transformers"):
-            raise InputError(lacks_extra(self.name, "semantic"))
-        self._kind = kind
-        self._model: Any = None
-        # A tokenizer cannot be used by two threads at once.
-        self._using = threading.Lock()
-
-    @contextmanager
-    def loaded(self) -> Iterator[Any]:
-        with self._using:
-            if self._model is None:
-                import sentence_transformers
-
-                load = getattr(sentence_transformers, self._kind)
-                try:
-                    # Otherwise every start would ask the hub whether the model has changed.
-                    self._model = load(self.name, local_files_only=True)
-                except OSError:
-                    self._model = load(self.name)
-            yield self._model
-
-    def embed(self, texts: list[str]) -> Any:
-        with self.loaded() as model:
-            return model.encode_document(texts, show_progress_bar=False)
-
-    def embed_query(self, text: str) -> Any:
-        with self.loaded() as model:
-            return model.encode_query(text, show_progress_bar=False)
-
-    def rerank(self, query: str, texts: list[str]) -> Any:
-        with self.loaded() as model:
-            return model.predict([(query, text) for text in texts], show_progress_bar=False)
-
-
 class Embedding:
     """An embedder whose answers are checked, and scaled to length 1."""
 
     def __init__(self, given: ModelName | Embedder) -> None:
-        self._model = _model(given, "SentenceTransformer", "embedder", "embed")
+        self._model = _model(given, LocalEmbedder, "embedder", "embed")
         self.name = _name_of(self._model)
+        self.is_local = isinstance(self._model, LocalEmbedder)
+        self.agreeing: dict[tuple[str, str, int], Embedding] = {}
+        """Which of its `variants` made a namespace's vectors, by the namespace, its model and its epoch."""
+
+    def variants(self) -> list["Embedding"]:
+        earlier = as_first_released(self._model) if self.is_local else None
+        return [self, Embedding(earlier)] if earlier else [self]
 
     def load(self) -> None:
         _load(self._model)
@@ -79,6 +45,10 @@ class Embedding:
     def is_named(self, name: str) -> bool:
         """The library's own models go by their names with or without their owner."""
         return name.removeprefix("sentence-transformers/") == self.name.removeprefix("sentence-transformers/")
+
+    def fits(self, text: str) -> bool:
+        with _blamed(f"the embedder {self.name}"):
+            return not hasattr(self._model, "fits") or bool(self._model.fits(printable(text)))
 
     def of_texts(self, texts: Sequence[str]) -> Vector:
         with _blamed(f"the embedder {self.name}"):
@@ -95,7 +65,7 @@ class Reranking:
     """A reranker whose answers are checked."""
 
     def __init__(self, given: ModelName | Reranker) -> None:
-        self._model = _model(given, "CrossEncoder", "reranker", "rerank")
+        self._model = _model(given, LocalReranker, "reranker", "rerank")
 
     def load(self) -> None:
         _load(self._model)
@@ -113,9 +83,9 @@ class Models(NamedTuple):
     reranking: Reranking | None
 
 
-def _model(given: object, kind: str, what: str, method: str) -> Any:
+def _model(given: object, local: Callable[[ModelName], object], what: str, method: str) -> Any:
     if isinstance(given, str | os.PathLike):
-        return _Pretrained(kind, given)
+        return local(given)
     if not callable(getattr(given, method, None)):
         raise InputError(
             f"{what} must be a model's name or have a method `{method}`, which {type(given).__name__} lacks"
@@ -125,9 +95,9 @@ def _model(given: object, kind: str, what: str, method: str) -> Any:
 
 def _load(model: object) -> None:
     """A model that cannot be loaded fails again when it is used, and is reported then."""
-    if isinstance(model, _Pretrained):
-        with suppress(Exception), model.loaded():
-            pass
+    if isinstance(model, LocalEmbedder | LocalReranker):
+        with suppress(Exception):
+            load(model)
 
 
 def _name_of(model: object) -> str:

@@ -190,7 +190,12 @@ assert hits and "MiniLM" in hits.notices[0] and "torch" not in sys.modules"""
 
 def test_a_model_that_cannot_be_used_is_refused_before_a_store_is_made(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    for embedder, advice in (("all-MiniLM-L6-v2", r"pip install '\.\[semantic\]'"), (len, "method `embed`")):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    for embedder, advice in (
+        ("all-MiniLM-L6-v2", r"pip install '\.\[semantic\]'"),
+        ("Xenova/all-MiniLM-L6-v2", r"pip install '\.\[onnx\]'"),
+        (len, "method `embed`"),
+    ):
         with pytest.raises(InputError, match=advice):
             Memory.open(tmp_path / "store", embedder=embedder)
     assert not (tmp_path / "store").exists()
