@@ -10,9 +10,10 @@ from benchmarks.retrieval.baselines import Baselines
 from benchmarks.retrieval.corpus import DEPTH, Corpus, Loader, Question
 from benchmarks.retrieval.models import CachedEmbedder, CachedReranker
 from graphmem import Memory
+from graphmem.search.signals import WEIGHTS
 
 # The histories have no states, so the signals `state` and `evidence` are not measured.
-_SIGNALS = "keywords meaning exact reply nearby coverage session entities speaker date when length"
+_SIGNALS = [name for name in WEIGHTS if name not in ("state", "evidence", "reranker")]
 
 
 class Answer(NamedTuple):
@@ -47,7 +48,7 @@ def answers(load: Loader, setup: Setup) -> Iterator[Answer]:
             if setup.reranker and not index:
                 yield from _searches(f"graphmem, with the reranker, {name}", memory, corpus)
             if setup.ablation and not index:
-                for signal in _SIGNALS.split():
+                for signal in _SIGNALS:
                     yield from _searches(f"without `{signal}`", memory, corpus, reranker=0, **{signal: 0})
 
 

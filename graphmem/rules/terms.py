@@ -22,6 +22,8 @@ _PUNCTUATION_TO_SPACE = bytes(byte if byte in _KEPT else 32 for byte in range(25
 _JSON_ESCAPE = re.compile(rb"\\[nrt]")
 _CJK = "\u1100-\u11ff\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 _RUN = re.compile(rf"(?P<cjk>[{_CJK}]+)|(?:(?![{_CJK}])[\w\u0900-\u0dff])+")
+VOWEL_MARK = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0610-\u061a\u064b-\u065f\u0670]")
+"""Of Hebrew and Arabic, which are mostly written without them."""
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
@@ -43,7 +45,8 @@ class _Analyzer(dict[bytes, str]):
 
     def __missing__(self, word: bytes) -> str:
         found: list[str] = []
-        for run in _RUN.finditer(unicodedata.normalize("NFKC", word.decode("utf-8", "replace"))):
+        normal = unicodedata.normalize("NFKC", word.decode("utf-8", "replace"))
+        for run in _RUN.finditer(VOWEL_MARK.sub("", normal)):
             text = run.group()
             if run.lastgroup == "cjk":
                 found += [*text, *(text[index : index + 2] for index in range(len(text) - 1))]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, time
 from itertools import pairwise
 from typing import Protocol
 
@@ -14,6 +15,7 @@ from graphmem.model.ids import entity_id, event_id, label_of
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.rules.recall import without_recalled
 from graphmem.rules.terms import PASSAGE_LENGTH, rarity
+from graphmem.search.dates import Period
 from graphmem.search.pool import Candidate, Pool
 from graphmem.search.query import Query
 from graphmem.search.scope import Scope
@@ -22,6 +24,8 @@ from graphmem.stores.protocol import Scored
 _MARGIN = 200
 _SCAN_SECONDS = 2
 _NEIGHBOURS = 2
+_RESERVED = 20
+_MOST_PERIODS = 2
 _LINKS: tuple[EdgeType, ...] = ("CITES", "DERIVED_FROM", "SUPPORTS")
 _MOST_LINKS = 50
 _MOST_MENTIONS = 40
@@ -45,17 +49,22 @@ class Meaning(Protocol):
 class Gatherer:
     """Fills a pool, in a fixed number of reads."""
 
-    def __init__(self, view: View, query: Query, scope: Scope, meaning: Meaning | None) -> None:
+    def __init__(
+        self, view: View, query: Query, scope: Scope, meaning: Meaning | None, periods: Sequence[Period]
+    ) -> None:
         self._view, self._query, self._scope, self._meaning = view, query, scope, meaning
+        self._periods = periods
         self.pool = Pool()
 
-    def add_matches(self, count: int) -> None:
-        """About `count` events and states from each index."""
+    def add_matches(self, count: int) -> bool:
+        """About `count` events and states from each index. Says whether there may be more."""
         events, states, meaning = self._scope.events, self._scope.states, self._meaning
         passages: dict[str, Scored] = {}
         nodes: list[str] = []
         if events is not None:
             passages = self._by_keyword(events, count)
+            if len(passages) == count:
+                passages = self._crowded_out(events, passages) | passages
             if meaning:
                 passages = _per_event(lambda asked: meaning.events(events, asked), count) | passages
         if states is not None:
@@ -63,11 +72,16 @@ class Gatherer:
             if meaning:
                 nodes += (each.id for each in meaning.states(states, count))
         self._add([*passages, *nodes], passages)
+        if events is not None and self._query.is_about_the_user and events.role in (None, "user"):
+            said = self._view.select(replace(events, role="user"), _RESERVED, newest_first=True)
+            self._add((each.id for each in said), {})
         if events is not None and self._query.is_symbolic and not self._has_the_very_text():
             scanned = self._by_scan(count)
             for id in scanned:
                 self.pool.candidates.pop(id, None)
             self._add(scanned, scanned)
+            passages |= scanned
+        return max(len(passages), len(nodes)) >= count
 
     def add_surroundings(self, seeds: Sequence[Candidate], entities: Iterable[str]) -> None:
         """The seeds' neighbours, what they cite or are cited by, and the nodes of rare entities."""
@@ -85,12 +99,28 @@ class Gatherer:
 
     def _by_keyword(self, where: EventFilter, count: int) -> dict[str, Scored]:
         def match(asked: int) -> list[Scored]:
-            found = self._view.match_events(self._query.terms, where, asked)
+            found = self._view.match_events(self._query.index_terms, where, asked)
             total = max(found.total, self._view.seq())
             self.pool.rarities = {term: rarity(held, total) for term, held in found.frequencies.items()}
             return found.passages
 
         return _per_event(match, count) if self._query.terms else {}
+
+    def _crowded_out(self, where: EventFilter, best: dict[str, Scored]) -> dict[str, Scored]:
+        """Statements, and events of the days that the query names, however many others match as well."""
+        found: dict[str, Scored] = {}
+        self._add(best, best)
+        kinds = [kind for kind in ("message", "reasoning") if where.kinds is None or kind in where.kinds]
+        said = sum(event.kind in kinds for id, event in self.pool.events() if id in best)
+        if kinds and where.tools is None and said < _RESERVED // 2:
+            found |= self._by_keyword(replace(where, kinds=kinds), _RESERVED)
+        for period in [each for each in self._periods if not each.yearly][:_MOST_PERIODS]:
+            since, until = (datetime.combine(day, time(), UTC) for day in (period.first, period.end))
+            during = replace(
+                where, since=max(since, where.since or since), until=min(until, where.until or until)
+            )
+            found |= self._by_keyword(during, _RESERVED)
+        return found
 
     def _states_by_keyword(self, where: StateFilter, count: int) -> list[str]:
         view, query = self._view, self._query
@@ -101,7 +131,7 @@ class Gatherer:
                 for state in view.states(where, newest_first=True)
             }
             return sorted(filter(scores.get, scores), key=lambda each: -scores[each])[:count]
-        found = view.match_states(query.terms, where, count)
+        found = view.match_states(query.index_terms, where, count)
         if len(found) == count and where.statuses is None:
             # A long history of one fact must not crowd out its present version.
             found += view.match_states(query.terms, replace(where, statuses=("current", "stale")), count)

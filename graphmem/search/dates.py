@@ -32,7 +32,10 @@ _DATES = [
 _RELATIVE = re.compile(
     rf"\b(?:(today)|(yesterday)|(?:(this|last)|(\d{{1,3}}|{'|'.join(_COUNTS)}))"
     r" (day|week|month|year)s?(?(4) ago))\b",
-    re.ASCII,
+    re.ASCII | re.IGNORECASE,
+)
+_LATEST = re.compile(
+    r"(?<![^\s(])(?:most recent(?:ly)?(?! call)|latest|newest|last time|right now)\b", re.IGNORECASE
 )
 # What happened is often told some days later.
 _DAYS_AFTER, _DAYS_BEFORE = 7, 1
@@ -60,6 +63,15 @@ def periods(text: str, today: date) -> list[Period]:
         found += filter(None, (_period(**match.groupdict()) for match in spelling.finditer(text)))
         text = spelling.sub(" ", text)
     return found
+
+
+def asks_for_latest(text: str) -> bool:
+    return bool(_LATEST.search(text))
+
+
+def without_times(text: str) -> str:
+    """What happened last week did not say "last week" at the time."""
+    return _LATEST.sub(" ", _RELATIVE.sub(" ", text))
 
 
 def _period(year: str | None = None, month: str | None = None, day: str | None = None) -> Period | None:

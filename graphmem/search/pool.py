@@ -1,6 +1,7 @@
 """The plain data that ranking works on."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +9,9 @@ from graphmem.model.events import Event
 from graphmem.model.states import StateNode
 from graphmem.model.text import Payload
 from graphmem.rules.terms import terms
+
+Values = dict[str, float]
+"""By node id. A node that is absent has 0."""
 
 
 @dataclass
@@ -37,3 +41,10 @@ class Pool:
     """The event before each event in its session, where it is known."""
     links: list[tuple[str, str]] = field(default_factory=list)
     """States, each with what it cites, derives from or supports."""
+
+    def events(self) -> Iterator[tuple[str, Event]]:
+        return ((id, each.node) for id, each in self.candidates.items() if isinstance(each.node, Event))
+
+    def working_sessions(self) -> set[str]:
+        """Those in which tools were used. The others are chats."""
+        return {event.session for _, event in self.events() if event.tool}

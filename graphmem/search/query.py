@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 from graphmem.model.errors import InputError
 from graphmem.model.text import Payload, one_line
-from graphmem.rules.terms import terms
+from graphmem.rules.terms import VOWEL_MARK, terms
+from graphmem.search.dates import asks_for_latest, without_times
 
 QUERY_CHARS = 100_000
 _MOST_TERMS = 256
 _SNIPPET_CHARS = 200
 _LEAD_CHARS = 60
 _WORD = re.compile(r"(?:\\[nrt])*(\w+)")
+_THE_USER = re.compile(
+    r"\bthe user(?:['’]s)? (?:\w+ )?(?:ask|say|said|tell|told|want|request|prefer|decid|mention)",
+    re.IGNORECASE,
+)
 STOP_WORDS = frozenset(
     terms(
         "a about am an and are as at be been but by can could did do does for from had has have he her him "
@@ -40,7 +45,18 @@ class Query:
             raise InputError(f"the query has {len(text):,} characters; the limit is {QUERY_CHARS:,}")
         self.text = text.strip()
         every = list(dict.fromkeys(terms(text).split()))
-        self.terms = ([term for term in every if term not in STOP_WORDS] or every)[:_MOST_TERMS]
+        telling = [term for term in every if term not in STOP_WORDS] or every
+        # In a name such as `node:latest`, a word of time is only a word.
+        is_phrase = len(self.text.split()) > 1
+        timeless = set(terms(without_times(text)).split()) if is_phrase else set()
+        self.terms = ([term for term in telling if term in timeless] or telling)[:_MOST_TERMS]
+        # Version 1 of the rules broke a word at each vowel mark, and its index stays until a rebuild.
+        marked = " ".join(filter(VOWEL_MARK.search, text.split()))
+        pieces = terms(VOWEL_MARK.sub(" ", marked)).split()
+        self.index_terms = [*dict.fromkeys([*self.terms, *pieces])][:_MOST_TERMS]
+        self.asks_for_latest = is_phrase and asks_for_latest(text)
+        self.is_about_the_user = bool(_THE_USER.search(text))
+        self._is_one_term = len(telling) < 2
         wanted = self.wanted = frozenset(self.terms)
         self._terms_of = cache(lambda word: wanted.intersection(terms(word).split()))
         # A word of the query must not be the middle of a longer one; an escaped newline ends a word too.
@@ -58,7 +74,7 @@ class Query:
     @property
     def is_lookup(self) -> bool:
         """Whether only the nodes that match are wanted. An answer may have none of its question's words."""
-        return len(self.terms) < 2 or (len(self.text.split()) == 1 and not self.text.endswith(("?", "？")))
+        return self._is_one_term or (len(self.text.split()) == 1 and not self.text.endswith(("?", "？")))
 
     def coverage(self, text: Payload) -> float:
         """The share of the query's terms that a text has."""

@@ -1,9 +1,10 @@
 """Search: states and events in one list, best first."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from heapq import nlargest
+from itertools import islice
 
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
@@ -12,15 +13,18 @@ from graphmem.model.ids import event_id
 from graphmem.model.states import StateNode, Status
 from graphmem.model.text import as_text
 from graphmem.search.candidates import Gatherer, Meaning
-from graphmem.search.pool import Candidate
+from graphmem.search.dates import Period, periods
+from graphmem.search.duplicates import likeness
+from graphmem.search.pool import Candidate, Values
 from graphmem.search.query import Query, snippet
 from graphmem.search.scope import Scope
-from graphmem.search.signals import WEIGHTS, Signals, Values
+from graphmem.search.signals import RETIRED, WEIGHTS, Signals
 
 Rerank = Callable[[str, Sequence[str]], Sequence[float]]
 
 _MOST_HITS = 100_000
-_FEWEST_MATCHES = 60
+_FIRST_TIER, _TIER_GROWTH = 60, 4
+_MOST_MATCHES_PER_HIT = 20
 _SEEDS = 20
 _RERANKED = 40
 _SUPERSEDED_LOSS = 0.2
@@ -44,6 +48,8 @@ class Hit:
     session: str
     why: dict[str, float] = field(repr=False)
     """What each signal added to the score, largest first."""
+    similar: tuple[str, ...] = ()
+    """The near-duplicates that this hit stands for, among the events that were weighed."""
 
 
 class Hits(list[Hit]):
@@ -53,6 +59,7 @@ class Hits(list[Hit]):
     """How many events were matched by keyword alone, because `Memory.index` has yet to embed them."""
     notices: tuple[str, ...] = ()
     """What kept this search from using embeddings or the reranker in full, and what to do about it."""
+    _rarities: Mapping[str, float] = {}
 
 
 @dataclass(slots=True)
@@ -60,6 +67,7 @@ class _Entry:
     candidate: Candidate
     why: dict[str, float]
     successor: str | None = None
+    similar: list[str] = field(default_factory=list)
 
     @property
     def score(self) -> float:
@@ -84,10 +92,43 @@ def search(
     weights = checked_weights(weights or {}, WEIGHTS)
     if not query.text or not limit:
         return Hits()
-    gatherer = Gatherer(view, query, scope, meaning)
-    gatherer.add_matches(max(_FEWEST_MATCHES, 2 * limit))
+    named = periods(query.text, _today(view))
+    gatherer, hits = Gatherer(view, query, scope, meaning, named), Hits()
+    # Signals compare a node with its pool, so a pool that grew with the limit would reorder the hits.
+    # Each tier is ranked in a pool of fixed size, and only adds to the end of those before it.
+    groups: dict[Hashable, _Entry] = {}
+    seen: set[str] = set()
+    count, collapses = _FIRST_TIER, scope.events is not None and scope.events.seqs is None
+    while True:
+        has_more = gatherer.add_matches(count)
+        entries = _ranked(view, query, scope, gatherer, named, weights, None if seen else rerank)
+        entries = [each for each in entries if each.candidate.node.id not in seen]
+        if groups and entries:
+            _scale(entries, next(reversed(groups.values())).score)
+        for entry in entries:
+            seen.add(id := entry.candidate.node.id)
+            first = groups.setdefault(likeness(entry.candidate, query) if collapses else id, entry)
+            if first is not entry:
+                first.similar.append(id)
+        if len(groups) >= limit or not has_more or count > _MOST_MATCHES_PER_HIT * limit:
+            break
+        count *= _TIER_GROWTH
+    hits += (_hit(entry, query) for entry in islice(groups.values(), limit))
+    hits._rarities = gatherer.pool.rarities
+    return hits
+
+
+def _ranked(
+    view: View,
+    query: Query,
+    scope: Scope,
+    gatherer: Gatherer,
+    named: Sequence[Period],
+    weights: Mapping[str, float],
+    rerank: Rerank | None,
+) -> list[_Entry]:
     candidates = gatherer.pool.candidates
-    signals = Signals(query, gatherer.pool, weights, _today(view))
+    signals = Signals(query, gatherer.pool, weights, named)
     if not query.is_lookup:
         matches = signals.matches()
         seeds = [candidates[id] for id in nlargest(_SEEDS, matches, key=matches.__getitem__)]
@@ -98,7 +139,13 @@ def search(
     if rerank and weights["reranker"]:
         _rerank(sorted(entries, key=_Entry.order)[:_RERANKED], query, rerank, weights["reranker"])
     _demote_superseded(view, entries)
-    return Hits(_hit(entry, query) for entry in sorted(entries, key=_Entry.order)[:limit])
+    return sorted(entries, key=_Entry.order)
+
+
+def _scale(entries: Sequence[_Entry], most: float) -> None:
+    if (best := entries[0].score) > most:
+        for entry in entries:
+            entry.why = {name: points * 0.99 * most / best for name, points in entry.why.items()}
 
 
 def check_limit(limit: int) -> None:
@@ -108,7 +155,7 @@ def check_limit(limit: int) -> None:
 
 def checked_weights(given: Mapping[str, float], defaults: Mapping[str, float]) -> dict[str, float]:
     for name, weight in given.items():
-        if name not in defaults:
+        if name not in defaults and name not in RETIRED:
             raise InputError(f"{name!r} is not a signal; choose from {', '.join(defaults)}")
         if not isinstance(weight, int | float) or not 0 <= weight <= 1_000:
             raise InputError(f"the weight of {name} must be a number from 0 to 1,000, not {weight!r}")
@@ -175,4 +222,5 @@ def _hit(entry: _Entry, query: Query) -> Hit:
         kind="state" if isinstance(node, StateNode) else node.kind,
         session=node.session,
         why=dict(sorted(entry.why.items(), key=lambda each: -each[1])),
+        similar=tuple(entry.similar),
     )

@@ -3,16 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from datetime import date
+from collections.abc import Iterator, Mapping, Sequence
 
 from graphmem.model.events import Event
 from graphmem.model.states import StateNode
 from graphmem.model.text import as_text
 from graphmem.rules.identifiers import identifiers
 from graphmem.rules.terms import terms
-from graphmem.search.dates import periods
-from graphmem.search.pool import Candidate, Pool
+from graphmem.search import work
+from graphmem.search.dates import Period
+from graphmem.search.pool import Candidate, Pool, Values
 from graphmem.search.query import Query
 
 WEIGHTS = {
@@ -20,46 +20,53 @@ WEIGHTS = {
     "meaning": 2.0,
     "exact": 3.0,
     "reply": 2.0,
-    "nearby": 0.5,
     "coverage": 3.0,
     "session": 2.5,
     "entities": 0.5,
     "evidence": 1.5,
-    "state": 1.0,
+    "state": 1.5,
+    "statement": 2.0,
+    "conclusion": 1.5,
+    "outcome": 2.5,
     "speaker": 2.5,
     "date": 4.5,
+    "recent": 3.0,
     "when": 2.0,
     "length": 1.5,
     "reranker": 3.0,
 }
-
-Values = dict[str, float]
-"""By node id. A node that is absent has 0."""
+RETIRED = ("nearby",)
+"""Signals that no longer count. A program may still give them a weight."""
 
 # BM25's constants. Length counts for little, as no passage is long and a longer one says more.
 _K1, _B, _TYPICAL_TERMS = 1.2, 0.3, 30
 _SHORT_BYTES, _FULL_BYTES = 20, 300
+_GOOD_MATCH, _OLDER = 0.5, 0.8
 _WINDOW = (-2, -1, 1)
 _ENTITY_SEEDS, _ENTITIES_PER_SEED = 3, 4
-_ASKS_WHEN = re.compile(
-    r"^\W*(when|how long|(in |on )?(what|which) (date|day|month|year|time))\b", re.IGNORECASE
-)
+_ASKS_WHEN = re.compile(r"\W*(when|(in |on )?(what|which) (date|day|month|year|time))\b", re.IGNORECASE)
 _TELLS_WHEN = re.compile(
-    r"\b(yesterday|today|tomorrow|tonight|ago|since|recently|last|next|(week(end)?|month|year)s?"
-    r"|(mon|tues|wednes|thurs|fri|satur|sun)day|(19|20)\d\d)\b",
+    r"\b(yesterday|today|tomorrow|tonight|ago|since|recently|(week(end)?|month|year)s?|(19|20)\d\d"
+    r"|(last|next) (night|time|spring|summer|fall|autumn|winter|mon|tues?|wed|thur?s?|fri|sat|sun)"
+    r"|(mon|tues|wednes|thurs|fri|satur|sun)day)\b",
     re.IGNORECASE,
 )
+_ASKS_HOW_LONG = re.compile(r"\W*(for )?how long\b", re.IGNORECASE)
+_TELLS_HOW_LONG = re.compile(r"\b(ago|since|(second|minute|hour|day|week|month|year)s?)\b", re.IGNORECASE)
 _SPEAKS_OF = {
     "assistant": re.compile(r"\byou (said|told|gave|wrote|\w+ed)\b|\bdid you\b", re.IGNORECASE),
-    "user": re.compile(r"\b(I|[Mm]y)\b"),
+    # Whoever asks why has not said the answer.
+    "user": re.compile(r"^(?!\W*[Ww]hy\b).*?\b(I|[Mm]y)\b"),
 }
 
 
 class Signals:
     """The signals of one query, over a pool that may still grow."""
 
-    def __init__(self, query: Query, pool: Pool, weights: Mapping[str, float], today: date) -> None:
-        self._query, self._pool, self._weights, self._today = query, pool, weights, today
+    def __init__(
+        self, query: Query, pool: Pool, weights: Mapping[str, float], periods: Sequence[Period]
+    ) -> None:
+        self._query, self._pool, self._weights, self._periods = query, pool, weights, periods
         self._candidates = pool.candidates
         self._speakers = self._named_speakers() if weights["speaker"] else set()
         # A speaker's name is seldom in their own words, and often in the words of those who address them.
@@ -88,14 +95,17 @@ class Signals:
             "meaning": meaning,
             "exact": self._exact(),
             "reply": self._reply(matches),
-            "nearby": self._nearby(matches),
             "coverage": self._coverage(),
             "session": self._session(matches),
             "entities": self._entities(matches),
             "evidence": self._evidence(matches),
             "state": {id: matches[id] for id, _ in self._states()},
+            "statement": work.statements(self._pool, matches),
+            "conclusion": work.conclusions(self._pool, matches),
+            "outcome": work.outcomes(self._pool, self._worth),
             "speaker": self._speaker(),
             "date": self._date(),
+            "recent": self._recent(matches),
             "when": self._when(),
             "length": self._length(),
         }
@@ -136,17 +146,11 @@ class Signals:
     def _reply(self, matches: Values) -> Values:
         """An answer need not repeat its question, nor a result its call."""
         found = {}
-        for id, event in self._events():
+        for id, event in self._pool.events():
             before = self._candidates.get(event.call or self._pool.previous.get(id, ""))
             if before and (event.call or _asks(before)):
                 found[id] = matches[before.node.id]
         return found
-
-    def _nearby(self, matches: Values) -> Values:
-        found: Values = defaultdict(float)
-        for id, other, _ in self._neighbours():
-            found[id] = max(found[id], matches.get(other, 0))
-        return found | {id: matches[id] for id, _ in self._states()}
 
     def _coverage(self) -> Values:
         """The share of the query that a node and the two turns before and one after it hold between them."""
@@ -185,37 +189,77 @@ class Signals:
         return found
 
     def _named_speakers(self) -> set[str]:
-        names = {event.name for _, event in self._events() if event.name}
+        names = {event.name for _, event in self._pool.events() if event.name}
         return {name for name in names if self._query.wanted.intersection(terms(name).split())}
 
     def _speaker(self) -> Values:
-        """The query names who spoke, or says "I" or "you said". States are everyone's."""
+        """The query names who spoke, or in a chat says "I" or "you said". States are everyone's."""
         role = next((role for role, words in _SPEAKS_OF.items() if words.search(self._query.text)), None)
         if self._speakers:
-            others = {id for id, event in self._events() if event.name not in self._speakers}
+            others = {id for id, event in self._pool.events() if event.name not in self._speakers}
+        elif self._query.is_about_the_user:
+            others = {id for id, event in self._pool.events() if event.role != "user" or event.injected}
         elif role:
-            others = {id for id, event in self._events() if event.kind == "message" and event.role != role}
+            # At work, "my deploy" and "did you" name the task, which anyone may have reported on.
+            working = self._pool.working_sessions()
+            others = {
+                id for id, event in self._pool.events() if event.role != role and event.session not in working
+            }
         else:
             return {}
         return dict.fromkeys(self._candidates.keys() - others, 1.0)
 
     def _date(self) -> Values:
-        named = periods(self._query.text, self._today)
+        named = self._periods
         return {
             id: max(period.nearness(event.time.date()) for period in named)
-            for id, event in self._events()
+            for id, event in self._pool.events()
             if named
         }
 
-    def _when(self) -> Values:
-        if not _ASKS_WHEN.match(self._query.text):
+    def _recent(self, matches: Values) -> Values:
+        """Of the good matches, each counts for less than the one after it."""
+        if not self._query.asks_for_latest:
             return {}
-        return {id: 1.0 for id, each in self._candidates.items() if _TELLS_WHEN.search(as_text(each.text))}
+        by_user = self._query.is_about_the_user
+        good = [
+            event
+            for id, event in self._pool.events()
+            if (
+                event.role == "user"
+                if by_user
+                else max(matches[id], matches.get(event.call or "", 0)) >= _GOOD_MATCH
+            )
+        ]
+        good.sort(key=lambda event: (event.time, event.seq), reverse=True)
+        return {event.id: _OLDER**place for place, event in enumerate(good)}
+
+    def _when(self) -> Values:
+        """People tell times in words. At work, the log has them."""
+        if _ASKS_HOW_LONG.match(self._query.text):
+            tells, working = _TELLS_HOW_LONG, set[str]()
+        elif _ASKS_WHEN.match(self._query.text):
+            tells, working = _TELLS_WHEN, self._pool.working_sessions()
+        else:
+            return {}
+        return {
+            id: 1.0
+            for id, each in self._candidates.items()
+            if each.node.session not in working and tells.search(as_text(each.text))
+        }
 
     def _length(self) -> Values:
         """A bare "thanks" or "running the tests" answers little. A state is short because it is distilled."""
         full = math.log1p(_FULL_BYTES / _SHORT_BYTES)
-        found = {id: min(1, math.log1p(event.size / _SHORT_BYTES) / full) for id, event in self._events()}
+        found = {
+            id: min(1, math.log1p(event.size / _SHORT_BYTES) / full) for id, event in self._pool.events()
+        }
+        # A tool's answer may be one number, and a long script says no more than a short one.
+        found |= {
+            id: float(event.kind == "tool_result" and event.size > 0)
+            for id, event in self._pool.events()
+            if event.tool
+        }
         return found | {id: 1.0 for id, _ in self._states()}
 
     def _neighbours(self) -> Iterator[tuple[str, str, int]]:
@@ -226,9 +270,6 @@ class Signals:
                 if other:
                     yield id, other, -distance
                     yield other, id, distance
-
-    def _events(self) -> Iterator[tuple[str, Event]]:
-        return ((id, each.node) for id, each in self._candidates.items() if isinstance(each.node, Event))
 
     def _states(self) -> Iterator[tuple[str, StateNode]]:
         return ((id, each.node) for id, each in self._candidates.items() if isinstance(each.node, StateNode))

@@ -3,7 +3,7 @@
 `rules/recall.py` must know a tool's calls when they are recorded. A test says when it needs to learn one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -25,6 +25,7 @@ from graphmem.stores.user_cypher import run_query
 from graphmem.tools import lookups
 from graphmem.tools.declaring import ToolContext, memory_tool
 from graphmem.tools.filters import Narrowing, narrowing
+from graphmem.tools.hits import HitRows
 from graphmem.tools.patterns import find_matches
 from graphmem.tools.repair import unfenced
 from graphmem.tools.replies import Reply, Row
@@ -33,7 +34,7 @@ from graphmem.tools.sessions import find_sessions, is_by_session
 from graphmem.tools.updating import DeltaRepair, NewState, StateEdit, as_delta
 
 _MOST_OFFSET = 50_000
-_HITS = 8
+_HITS = 20
 _TRACED_NODES = 200
 _SECONDS = 20
 _OUTPUT_CHARS = 1_000_000
@@ -135,16 +136,19 @@ def memory_search(
     def search(selection: Selection, limit: int) -> Hits:
         return context.searcher.search(view, Query(query), limit, scope_of(view, selection))
 
+    def rows(hits: Hits, offset: int) -> Iterator[Row]:
+        return HitRows(heads, Query(query), hits, narrowed.selection.where).starting_at(offset)
+
     hits = search(narrowed.selection, _bounded(offset) + _HITS + 1)
     ending = narrowed.ending(view, hits) if hits else f"Nothing found. {_ELSEWHERE}"
     if not hits and narrowed.understood and (others := search(Selection.of({}), 1)):
-        ending = _filtered_out(narrowed, next(lookups.hit_rows(heads, others)))
+        ending = _filtered_out(narrowed, next(rows(others, 0)))
     # A small model searches for the question itself, and takes finding it for progress.
     if len(hits) == 1 and any(
         hits[0].id == event_id(request.seq) for request in view.requests(1, session=context.session.id)
     ):
         ending = f"That is only the present request. {_ELSEWHERE}"
-    return context.pager.rows([*lookups.hit_rows(heads, hits)], offset, ending, most=_HITS)
+    return context.pager.rows([*rows(hits, offset)], offset, ending, most=_HITS)
 
 
 @memory_tool()

@@ -1,4 +1,4 @@
-"""The answers of grep, search and trace, as rows for a model to read."""
+"""The answers of grep and trace, as rows for a model to read."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,11 +11,9 @@ from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
-from graphmem.model.states import StateNode
 from graphmem.model.text import Payload, one_line
 from graphmem.rendering import lines
 from graphmem.rendering.calls import MOST_BYTES, Line, ReadableCall
-from graphmem.search.ranking import Hit
 from graphmem.tools.replies import Row
 
 _LINE_CHARS = 400
@@ -49,7 +47,7 @@ def match_rows(heads: Heads, matches: Sequence[Match], offset: int) -> Iterator[
     yield from (Row(match.id, "") for match in matches[:offset])
     view, ids = heads.view, list({match.id for match in matches[offset:]})
     events = view.events_by_id(ids)
-    calls = _readable(view, events.values())
+    calls = readable_calls(view, events.values())
     newer = {edge.target: edge.source for edge in view.edges(ids, ["SUPERSEDES"], "in", 4 * len(ids))}
     for id, group in groupby(matches[offset:], lambda match: match.id):
         found = [*group]
@@ -93,24 +91,13 @@ def _code(line: Line, near: int, width: int = _LINE_CHARS) -> str:
     return "  " + lines.quoted(line.sign + text).replace("\n", "\n  ")
 
 
-def hit_rows(heads: Heads, hits: Sequence[Hit]) -> Iterator[Row]:
-    nodes = heads.view.nodes(hit.id for hit in hits)
-    steps = heads.view.events_by_id(node.step for node in nodes.values() if isinstance(node, StateNode))
-    calls = _readable(heads.view, (node for node in nodes.values() if isinstance(node, Event)))
-    for hit in hits:
-        if isinstance(node := nodes.get(hit.id), Event):
-            text = f"  {one_line(hit.snippet, _LINE_CHARS)}"
-            if hit.id in calls:
-                found, index = calls[hit.id].lines_at(hit.start)
-                near = [line for line in found[index : index + 2 * _CODE_LINES] if line.text.strip()]
-                shown = near[:_CODE_LINES] or found[:1]
-                text = "\n".join(_code(line, hit.start, lines.LINE_CHARS) for line in shown)
-            yield Row(hit.id, f"{heads.of(node, hit.superseded_by)}\n{text}")
-        elif isinstance(node, StateNode):
-            yield Row(hit.id, f"{lines.line(node)} {heads.stamp(steps[node.step])}")
+def code_near(call: ReadableCall, start: int) -> str:
+    found, index = call.lines_at(start)
+    near = [line for line in found[index : index + 2 * _CODE_LINES] if line.text.strip()]
+    return "\n".join(_code(line, start, lines.LINE_CHARS) for line in near[:_CODE_LINES] or found[:1])
 
 
-def _readable(view: View, events: Iterable[Event]) -> dict[str, ReadableCall]:
+def readable_calls(view: View, events: Iterable[Event]) -> dict[str, ReadableCall]:
     calls = (event for event in events if event.kind == "tool_call" and event.size <= MOST_BYTES)
     found = {call.id: ReadableCall.of(call, payload) for call, payload in view.payloads(calls)}
     return {id: call for id, call in found.items() if call}

@@ -1,9 +1,10 @@
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
 
 from graphmem import Event, StateNode
+from graphmem.search.dates import periods
 from graphmem.search.pool import Candidate, Pool
 from graphmem.search.query import Query
 from graphmem.search.signals import WEIGHTS, Signals
@@ -30,15 +31,17 @@ def signals(query, *candidates, **pool):
         node.id, node.seq = f"e{seq}", seq
     previous = {b.id: a.id for a, b in pairwise(events) if a.session == b.session}
     pool = Pool({each.node.id: each for each in candidates}, previous=previous, **pool)
-    found = Signals(Query(query), pool, WEIGHTS, date(2024, 3, 13)).all()
+    found = Signals(Query(query), pool, WEIGHTS, periods(query, NOW.date())).all()
     return {name: {id: value for id, value in values.items() if value} for name, values in found.items()}
 
 
 def test_every_signal_has_a_weight_and_runs_from_0_to_1():
     found = signals(
-        "when did I ship W12345 today",
-        event("when did I ship W12345 today?", 0.9),
+        "when did I ship the latest W12345 today",
+        event("when did I ship the latest W12345 today?", 0.9),
         event("W12345 left yesterday. " * 100, -0.2),
+        event("ship W12345", kind="tool_result", tool="ship", session="work"),
+        event("It will ship", role="assistant", session="work"),
         state("shipped", "ship W12345"),
         links=[("shipped", "e2")],
     )
@@ -80,10 +83,9 @@ def test_a_result_inherits_the_match_of_its_own_call():
     assert signals("Oslo weather", *calls, *results)["reply"] == {"e4": 1}
 
 
-def test_a_match_spreads_two_turns_each_way_and_over_its_session():
+def test_a_match_spreads_over_its_session():
     turns = [event(text) for text in ("one", "two", "three", "hotel", "five")]
     found = signals("hotel fee", *turns, event("six", session="other"))
-    assert found["nearby"].keys() == {"e2", "e3", "e5"}
     assert found["session"].keys() == {"e1", "e2", "e3", "e4", "e5"}
 
 

@@ -174,7 +174,11 @@ def test_an_error_says_how_to_call_the_tool(trip):
 def test_pages_are_within_budget_and_leave_nothing_out(embedded, budget):
     run = embedded.session("run")
     results = [
-        run.tool("read", {"part": part}, "\n".join(f"語 widget-{part}-{n} widget-x" for n in range(12)))
+        run.tool(
+            "read",
+            {"part": part},
+            "\n".join(f"語 widget-{part}-{n} widget-{chr(97 + part)}" for n in range(12)),
+        )
         for part in range(12)
     ]
     tools = MemoryTools(run, budget=budget)
