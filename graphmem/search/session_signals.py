@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from graphmem.rules.terms import rarity
 
-WEIGHTS = {"words": 1.0, "asked": 0.5, "passage": 0.5, "meaning": 0.7, "reranker": 1.0}
+WEIGHTS = {"words": 1.0, "asked": 1.0, "passage": 0.5, "meaning": 0.7, "reranker": 1.0}
 _VOICES = {
     "user": 1.0,
     "state": 1.0,
@@ -19,7 +19,7 @@ _VOICES = {
     "host": 0.1,
 }
 """What a term counts for, by who wrote it. An agent reads much that its session is not about."""
-_SATURATION, _LENGTH_SHARE = 1.2, 0.5
+_SATURATION, _LENGTH_SHARE = 1.2, 0.75
 """BM25's k1 and b."""
 _NEAREST = 3
 
@@ -61,6 +61,8 @@ class SessionSignals:
     def __init__(self, sessions: Mapping[str, Matches], query: Mapping[str, float], events: int) -> None:
         self._sessions = sessions
         self._length = fmean(each.events for each in sessions.values()) or 1
+        lengths = (_characters(_by_the_user(each)) for each in sessions.values())
+        self._asked_length = fmean([*filter(None, lengths)] or [1])
         # Counting the sessions that did not match would mean reading them all.
         total = max(len(sessions), round(events / self._length))
         holders = Counter(
@@ -96,21 +98,25 @@ class SessionSignals:
 
     def _words(self, session: Matches) -> float:
         """BM25F, with a session as the document and its voices as the fields."""
-        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * session.events / self._length)
+        return self._bm25(session.found, session.events / self._length)
+
+    def _asked(self, session: Matches) -> float:
+        """BM25 of the user's words alone. Their length counts, as a pasted log has a little of everything."""
+        said = _by_the_user(session)
+        return self._bm25(said, _characters(said) / self._asked_length)
+
+    def _bm25(self, found: Sequence[Found], relative_length: float) -> float:
+        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative_length)
         counts: dict[str, float] = defaultdict(float)
-        for each in session.found:
+        for each in found:
             # A text that recurs, as a system prompt does, says less of any one session.
             count = _VOICES[each.voice] / each.copies**0.5
             for term in each.terms:
                 counts[term] += count
         return sum(self._worth[term] * count / (count + damping) for term, count in counts.items())
 
-    def _asked(self, session: Matches) -> float:
-        said = {term for each in session.found if each.voice == "user" for term in each.terms}
-        return sum(map(self._worth.__getitem__, said))
-
     def _of_passage(self, found: Found) -> float:
-        return float(_VOICES[found.voice] ** 0.5 * sum(map(self._worth.__getitem__, found.terms)))
+        return _VOICES[found.voice] * sum(map(self._worth.__getitem__, found.terms))
 
     def _meaning(self) -> dict[str, float]:
         """How far a session's few nearest passages stand above the farthest that was found."""
@@ -122,3 +128,11 @@ class SessionSignals:
             return sum((cosine - floor) / 2**rank for rank, cosine in enumerate(own[:_NEAREST]))
 
         return self._scaled(nearness)
+
+
+def _by_the_user(session: Matches) -> list[Found]:
+    return [each for each in session.found if each.voice == "user" and each.terms]
+
+
+def _characters(found: Sequence[Found]) -> int:
+    return sum(each.end - each.start for each in found)

@@ -1,12 +1,14 @@
 """A session in one line, and the search that gives such a line with each session that it finds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Literal, get_args
 
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
+from graphmem.model.events import Event, EventFilter
+from graphmem.model.states import StateNode
 from graphmem.model.text import one_line
 from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
@@ -21,7 +23,8 @@ from graphmem.summary.writing import day
 By = Literal["session"]
 
 _BOUNDS = Bounds(latest=12, requests=3, changes=0)
-_ASKED_CHARS, _OUTCOME_CHARS = 160, 200
+_LAST_WORDS = 3
+_ASKED_CHARS, _OUTCOME_CHARS = 120, 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +32,7 @@ class SessionHit(Hit):
     """A session's best hit. `session` is the main one, even if the hit is a subagent's."""
 
     summary: str
-    """One line: when the session began, if the log says, what was asked first, and the last reply."""
+    """One line: when the session began, if the log says, what was asked, and what came of it."""
 
 
 def search_by(
@@ -47,19 +50,34 @@ def search_by(
     if by not in get_args(By):
         raise InputError(f"by must be 'session' or None, not {one_line(repr(by), 40)}")
     hits = searcher.search(view, query, limit, scope, weights, rank=partial(search_sessions, asker=asker))
-    hits[:] = (
-        SessionHit(**{f.name: getattr(hit, f.name) for f in fields(hit)}, summary=headline(view, hit.session))
-        for hit in hits
-    )
+    for place, hit in enumerate(hits):
+        given = {each.name: getattr(hit, each.name) for each in fields(hit)}
+        hits[place] = SessionHit(**given, summary=headline(view, hit.session, hit.id))
     return hits
 
 
-def headline(view: View, session: str) -> str:
-    events = in_order_of_time(excerpt(view, session, _BOUNDS).events)
+def headline(view: View, session: str, hit: str) -> str:
+    """A long session turns to other things, so the request that has the hit is told with its own reply."""
+    events = excerpt(view, session, _BOUNDS).events
+    asked, told = _exchange(view, events)
+    node = view.get(hit)
+    of = node.request if isinstance(node, Event | StateNode) else None
+    for request in view.requests(1, ids=[of], session=session) if of else ():
+        # With no call it is only talk, such as a greeting, and the session's end says more.
+        if request.calls:
+            where = EventFilter(session=session, first=request.seq, last=request.last_seq, kinds=["message"])
+            turn = [*view.select(where, 1), *view.select(where, _LAST_WORDS, newest_first=True)]
+            then, reply = _exchange(view, turn)
+            asked, told = "; later, ".join(dict.fromkeys(filter(None, (asked, then)))), reply or told
+    when = min((day(event.at) for event in events if event.at), default="")
+    return f"{when} {' → '.join(filter(None, (asked, told)))}".strip()
+
+
+def _exchange(view: View, events: Sequence[Event]) -> tuple[str, str]:
+    """The first request and the last reply. Either may be empty."""
     messages = [event for event in events if event.kind == "message" and event.role in ("user", "assistant")]
-    entries = session_entries(read_work(view, messages or events)).main
+    entries = session_entries(read_work(view, in_order_of_time(messages or events))).main
     lines = [line for entry in entries for line in next(iter(entry.forms.values()))]
     asked = [f"user: {one_line(line.text, _ASKED_CHARS)}" for kind, line in lines if kind == "requests"]
     told = [f"agent: {one_line(line.text, _OUTCOME_CHARS)}" for kind, line in lines if kind == "findings"]
-    when = next((day(event.at) for event in events if event.at), "")
-    return f"{when} {' → '.join([*asked[:1], *told[-1:]])}".strip()
+    return "".join(asked[:1]), "".join(told[-1:])

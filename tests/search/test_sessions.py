@@ -1,6 +1,6 @@
 import pytest
 
-from graphmem import InputError, MemoryTools
+from graphmem import InputError, Memory, MemoryTools
 from graphmem.rules.recall import is_lookup
 from graphmem.search import telling_terms
 
@@ -33,6 +33,32 @@ def test_each_session_is_given_once_with_its_best_hit_and_a_dated_line(memory):
         "agent: The proxy closed idle sockets, so I raised its keepalive."
     )
     assert first.score == pytest.approx(sum(first.why.values()))
+
+
+def test_the_line_of_a_long_session_tells_of_the_request_that_has_the_hit(embedded):
+    session = ask(embedded, "long", "Review the branch")
+    session.message("user", "Why does the push fail?")
+    session.tool("shell", {"command": "git push"}, "HTTP 413")
+    session.message("assistant", "The pack is larger than the server allows.")
+    ask(embedded, "long", "Write the changelog")
+    assert embedded.search("413", by="session")[0].summary == (
+        "user: Review the branch; later, user: Why does the push fail? → "
+        "agent: The pack is larger than the server allows."
+    )
+
+
+def test_the_embedder_and_the_reranker_are_consulted(tmp_path):
+    class Topics:
+        def embed(self, texts):
+            return [[1, 0] if "stalls" in text or "hangs" in text else [0, 1] for text in texts]
+
+        def rerank(self, query, texts):
+            return [float("guide" in text) for text in texts]
+
+    with Memory.open(tmp_path, embedder=Topics(), reranker=Topics()) as memory:
+        fill(memory)
+        assert found(memory, "transfer hangs", weights={"reranker": 0})[0] == "upload"
+        assert found(memory, "proxy", weights={"reranker": 10})[0] == "docs"
 
 
 def test_words_spread_over_a_session_outrank_one_better_hit(embedded):
