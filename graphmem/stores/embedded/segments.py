@@ -7,6 +7,7 @@ any file may be deleted at any moment. Vectors are kept at a byte a dimension, w
 import os
 import shutil
 import threading
+import time
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,6 +29,7 @@ SEGMENT_SIZE = 250_000
 _CONNECTIVITY = 16
 _EXPANSION_ADD = 64
 _EXPANSION_SEARCH = 320
+_ADDED_AT_ONCE = 16
 
 
 class Segment:
@@ -104,7 +106,7 @@ class Segments:
         else:
             graph = _graph(extent.dimensions)
         for numbers, rows in self._table.pages(end, extent.end, extent.dimensions):
-            graph.add(numbers, _quantised(rows), threads=1)
+            _add(graph, numbers, _quantised(rows))
             end = numbers[-1] + 1
             if len(graph) >= SEGMENT_SIZE:
                 break
@@ -138,6 +140,13 @@ def _graph(dimensions: int, path: Path | None = None, *, view: bool = False) -> 
         graph.load(path)
     graph.expansion_add, graph.expansion_search = _EXPANSION_ADD, _EXPANSION_SEARCH
     return graph
+
+
+def _add(graph: Any, numbers: list[int], rows: Any) -> None:
+    """USearch holds the GIL, so it is given little at a time, and a search in another thread goes between."""
+    for at in range(0, len(numbers), _ADDED_AT_ONCE):
+        graph.add(numbers[at : at + _ADDED_AT_ONCE], rows[at : at + _ADDED_AT_ONCE], threads=1)
+        time.sleep(0)
 
 
 def _quantised(vectors: Vector) -> Any:
