@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from graphmem.model.events import EventFilter
 from graphmem.rules.terms import terms
 from graphmem.search.models import Embedding
 from graphmem.search.query import Query
+from graphmem.stores.embedded.segments import Segments
 from graphmem.stores.vectors import Vector
 
 _QUERIES = 30
@@ -115,7 +117,8 @@ def main() -> None:
         Memory.open(folder, embedder=noise) as hybrid,
         closing(plain_index(keyword, folder.with_suffix(".plain"))) as plain,
     ):
-        hybrid.index()
+        with patch.object(Segments, "update"):  # Random vectors say nothing about the index.
+            hybrid.index()
         methods: dict[str, Callable[[str], object]] = {
             "plain": lambda query: plain_search(plain, query),
             "matching": lambda query: keyword._view.match_events(Query(query).terms, EventFilter(), 10),
