@@ -1,7 +1,7 @@
 """A session in one line, and the search that gives such a line with each session that it finds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Literal, get_args
 
@@ -15,15 +15,16 @@ from graphmem.search.query import Query
 from graphmem.search.ranking import Hit, Hits
 from graphmem.search.scope import Scope
 from graphmem.search.sessions import search_sessions
-from graphmem.summary.entries import session_entries
-from graphmem.summary.excerpts import Bounds, excerpt, in_order_of_time
+from graphmem.summary.entries import is_command, opening
+from graphmem.summary.excerpts import in_order_of_time
+from graphmem.summary.requests import as_typed
 from graphmem.summary.steps import read_work
 from graphmem.summary.writing import day
 
 By = Literal["session"]
 
-_BOUNDS = Bounds(latest=12, requests=3, changes=0)
-_LAST_WORDS = 3
+_FIRST_WORDS, _LAST_WORDS = 8, 4
+"""How many messages are read at each end. A host writes several before the user's first."""
 _ASKED_CHARS, _OUTCOME_CHARS = 120, 200
 
 
@@ -58,14 +59,15 @@ def search_by(
 
 def headline(view: View, session: str, hit: str) -> str:
     """A long session turns to other things, so the request that has the hit is told with its own reply."""
-    events = excerpt(view, session, _BOUNDS).events
+    messages = EventFilter(session=session, kinds=["message"])
+    events = [*view.select(messages, _FIRST_WORDS), *view.select(messages, _LAST_WORDS, newest_first=True)]
     asked, told = _exchange(view, events)
     node = view.get(hit)
     of = node.request if isinstance(node, Event | StateNode) else None
     for request in view.requests(1, ids=[of], session=session) if of else ():
         # With no call it is only talk, such as a greeting, and the session's end says more.
         if request.calls:
-            where = EventFilter(session=session, first=request.seq, last=request.last_seq, kinds=["message"])
+            where = replace(messages, first=request.seq, last=request.last_seq)
             turn = [*view.select(where, 1), *view.select(where, _LAST_WORDS, newest_first=True)]
             then, reply = _exchange(view, turn)
             asked, told = "; later, ".join(dict.fromkeys(filter(None, (asked, then)))), reply or told
@@ -75,9 +77,10 @@ def headline(view: View, session: str, hit: str) -> str:
 
 def _exchange(view: View, events: Sequence[Event]) -> tuple[str, str]:
     """The first request and the last reply. Either may be empty."""
-    messages = [event for event in events if event.kind == "message" and event.role in ("user", "assistant")]
-    entries = session_entries(read_work(view, in_order_of_time(messages or events))).main
-    lines = [line for entry in entries for line in next(iter(entry.forms.values()))]
-    asked = [f"user: {one_line(line.text, _ASKED_CHARS)}" for kind, line in lines if kind == "requests"]
-    told = [f"agent: {one_line(line.text, _OUTCOME_CHARS)}" for kind, line in lines if kind == "findings"]
-    return "".join(asked[:1]), "".join(told[-1:])
+    said = read_work(view, in_order_of_time(event for event in events if event.kind == "message")).said
+    typed = (as_typed(each) for each in said if each.event.role == "user")
+    asked = next((text for text in typed if text and not is_command(text)), "")
+    replies = (opening(each.text, _OUTCOME_CHARS) for each in said[::-1] if each.event.role == "assistant")
+    # What ends in a colon only leads in to code.
+    told = next((text for text in replies if text and not text.endswith(":")), "")
+    return asked and f"user: {one_line(asked, _ASKED_CHARS)}", told and f"agent: {told}"
