@@ -8,13 +8,13 @@ from graphmem.search.pool import Candidate
 from graphmem.search.query import Query
 
 # In a short output, the numbers are the point.
-_FEWEST_TERMS = 30
+_FEWEST_BYTES = 160
 
 
 def likeness(candidate: Candidate, query: Query) -> Hashable:
     """Equal for near-duplicates. A number that the query names sets an event apart."""
     node, held = candidate.node, candidate.terms
-    if not isinstance(node, Event) or not node.tool or held.total() < _FEWEST_TERMS:
+    if not isinstance(node, Event) or not node.tool or node.size < _FEWEST_BYTES:
         return node.id
     words = frozenset(filter(str.isalpha, held))
     asked = query.wanted.intersection([*held, *terms(str(node.arguments)).split()])

@@ -28,13 +28,14 @@ def has_failed(result: Event, output: str) -> bool:
 
 
 def statements(pool: Pool, matches: Values) -> Values:
-    """In a chat everything is a statement, so this would only add to the match."""
-    working = pool.working_sessions()
-    return {
-        id: matches[id] * (_THOUGHT if event.kind == "reasoning" else 1)
+    """A state is one too. In chat alone all is statement, so this would only repeat the match."""
+    if not pool.working_sessions():
+        return {}
+    shares = {
+        id: _THOUGHT if event.kind == "reasoning" else float(is_statement(event))
         for id, event in pool.events()
-        if is_statement(event) and event.session in working
     }
+    return {id: match * shares.get(id, 1) for id, match in matches.items()}
 
 
 def conclusions(pool: Pool, matches: Values) -> Values:
