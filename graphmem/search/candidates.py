@@ -13,8 +13,10 @@ from graphmem.model.events import Event, EventFilter
 from graphmem.model.graph import Edge, EdgeType, state_text
 from graphmem.model.ids import entity_id, event_id, label_of
 from graphmem.model.states import StateFilter, StateNode
+from graphmem.model.text import Payload
 from graphmem.rules.recall import without_recalled
 from graphmem.rules.terms import PASSAGE_LENGTH, rarity
+from graphmem.rules.terms import passages as passages_of
 from graphmem.search.dates import Period
 from graphmem.search.pool import Candidate, Pool
 from graphmem.search.query import Query
@@ -164,13 +166,17 @@ class Gatherer:
         new = {state.id: Candidate(state, state_text(state)) for state in states}
         new |= {event.id: Candidate(event, "") for event in events}
         for event, payload in view.payloads(readable):
-            _, _, start, end = (
-                passages.get(event.id) or alike.get(event.id) or Scored("", 0, 0, PASSAGE_LENGTH)
-            )
+            _, _, start, end = passages.get(event.id) or alike.get(event.id) or _opening(payload)
             new[event.id] = Candidate(event, without_recalled(payload)[start:end], start)
         for id, each in alike.items():
             new[id].similarity = each.score
         candidates |= new
+
+
+def _opening(payload: Payload) -> Scored:
+    """The first passage, cut as the index cuts it, so that no half word sets two near-duplicates apart."""
+    first = next(passages_of(payload[: PASSAGE_LENGTH + 1]), None) if len(payload) > PASSAGE_LENGTH else None
+    return Scored("", 0, 0, first.end if first else PASSAGE_LENGTH)
 
 
 def _per_event(match: Callable[[int], list[Scored]], count: int) -> dict[str, Scored]:
