@@ -87,3 +87,16 @@ def test_thinking_stays_beside_recalled_text(tmp_path):
         requests = run(agent, tmp_path / name, steps=6, budgets={0: 500_000}, restarts=[3], recall=recall)
         kept.append(len(agent.thinking_in(requests[-1])))
     assert kept[0] == kept[1] > 0
+
+
+def test_notes_that_are_handed_back_with_the_options_off_are_not_logged(tmp_path):
+    with Memory.open(tmp_path) as memory:
+        memory.session("before").message("user", "I am allergic to peanuts.")
+        sent = memory.session("s").compact([{"role": "user", "content": "Find a snack."}], recall=True)
+    assert len(sent) == 3
+    with Memory.open(tmp_path) as memory:
+        for reply in ("An apple.", "Or a pear."):
+            sent.append({"role": "assistant", "content": reply})
+            assert memory.session("s").compact(sent) == sent[2:]
+        said = [event.preview for event in memory.events(session="s")]
+    assert said == ["Find a snack.", "An apple.", "Or a pear."]

@@ -3,8 +3,7 @@
 import threading
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
-from copy import deepcopy
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,23 +15,21 @@ from graphmem.context.compaction.asides import (
     tokens_of,
     with_aside,
 )
-from graphmem.context.compaction.digest import digest
-from graphmem.context.compaction.folded import Folded, folded_by
-from graphmem.context.compaction.folds import Fold, Segment, fold, is_near
+from graphmem.context.compaction.assembly import Assembler, for_the_caller
+from graphmem.context.compaction.folds import Fold, fold, is_near
 from graphmem.context.compaction.limits import Limits
 from graphmem.context.compaction.message_list import MessageList
 from graphmem.context.compaction.previews import LARGE_SEQ, Previewer
 from graphmem.context.compaction.recalled import SavedText, recalled_text
-from graphmem.context.compaction.shown import Shown, with_breakpoint, without_orphans
+from graphmem.context.compaction.shown import with_breakpoint
 from graphmem.context.compaction.sizes import PER_MESSAGE
 from graphmem.context.compaction.thinking import ThinkingFilter, bound_in
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.selection import names
 from graphmem.log.writer import Log
-from graphmem.messages.dialect import Dialect
-from graphmem.messages.dialects import PLAIN, dialect_named, read_live
-from graphmem.messages.markers import BRIDGE, FoldMarker, handle_of
+from graphmem.messages.dialects import PLAIN, dialect_named
+from graphmem.messages.markers import BRIDGE, FoldMarker
 from graphmem.messages.steps import Steps
 from graphmem.model.errors import InputError
 from graphmem.model.text import as_text, fingerprint
@@ -74,7 +71,8 @@ class Compactor:
     ) -> None:
         self._log, self._searcher, self._session, self._isolated = log, searcher, session, isolated
         self._saved = SavedText(log.store.cache_folder(log.namespace) / "recalled" / fingerprint(session))
-        self._asides: AsideFilter | None = None
+        self._asides: AsideFilter | None = AsideFilter()
+        self._has_had_asides = False
         self._warned: int | None = None
         """The length of the list at which the next fold was near."""
         self._live = LiveList(log, session, isolated=isolated, parent=parent)
@@ -84,16 +82,13 @@ class Compactor:
         self._list: MessageList | None = None
         self._budget = self._planned = self._tokens = 0
         self._folds: list[Fold] = []
-        self._shown: tuple[Fold, Dialect, list[Shown]] | None = None
-        self._digests: dict[tuple[Folded, int], str] = {}
+        self._assembler = Assembler(self._isolation_scope)
 
     def compact(self, messages: Iterable[Any], options: Options) -> list[Any]:
         if isinstance(messages, str | bytes | dict) or not isinstance(messages, Iterable):
             raise InputError(f"messages must be a list of messages, not {type(messages).__name__}")
         with self._lock:
-            if options.recall or options.warn:
-                self._asides = self._asides or AsideFilter()
-            own, handed_back = self._asides.apply([*messages]) if self._asides else (messages, None)
+            own, handed_back = self._without_asides([*messages], options)
             steps = Steps(own)
             given, drops = steps.members, options.thinking == "drop"
             listed, same = self._read(given, Previewer(options.count_tokens or estimate_tokens, drops))
@@ -107,7 +102,7 @@ class Compactor:
             if self._limits.tighten(self._tokens):
                 self._plan(listed, len(listed.sized) - 1, budget)
             dialect = dialect_named(options.format) if options.format else listed.dialect or PLAIN
-            shown = self._folded(listed, dialect)
+            shown = self._assembler.assemble(listed, self._last_fold(), dialect)
             asides += [(self._warned - 1, WARNING)] if options.warn and self._warned else []
             for at, text in asides:
                 shown = with_aside(shown, at, text, dialect)
@@ -117,22 +112,33 @@ class Compactor:
             if options.cache_marks:
                 shown = with_breakpoint(shown, dialect)
             self._limits.sent = [each.message for each in shown]
-        return steps.joined((each.at, _for_the_caller(each, given, dialect)) for each in shown)
+        return steps.joined((each.at, for_the_caller(each, given, dialect)) for each in shown)
 
     def learn(self, counted: int) -> None:
         """Take the provider's count for the request that held the last list."""
         with self._lock:
             self._limits.learn(counted)
 
+    def _without_asides(self, messages: list[Any], options: Options) -> tuple[list[Any], str | None]:
+        """The first list may hold an earlier process's. If not, later ones are spared the search."""
+        if are_on := options.recall or options.warn:
+            self._asides = self._asides or AsideFilter()
+        own, recalled = self._asides.apply(messages) if self._asides else (messages, None)
+        self._has_had_asides |= are_on or len(own) < len(messages)
+        if messages and not self._has_had_asides:
+            self._asides = None
+        return own, recalled
+
     def _read(self, given: list[Any], previewer: Previewer) -> tuple[MessageList, int]:
         # If the log refuses a message, or is away, the next call starts afresh.
         listed, self._list = self._list, None
         if listed is None or listed.previewer != previewer:
-            listed, self._digests = MessageList(self._live, previewer), {}
+            listed = MessageList(self._live, previewer)
+            self._assembler.drop_digests()
         epoch = self._live.epoch
         same = listed.update(given)
         if self._live.epoch != epoch:
-            self._digests = {}
+            self._assembler.drop_digests()
         self._list = listed
         return listed, same
 
@@ -174,33 +180,11 @@ class Compactor:
             needs = len(sized)
         self._planned = len(sized)
 
-    def _folded(self, listed: MessageList, dialect: Dialect) -> list[Shown]:
-        if not self._folds:
-            return [_as_given(listed, at) for at in range(len(listed.sized))]
-        last = self._folds[-1]
-        if last.tokens > max(self._budget, self._limits.at(last.end)):
+    def _last_fold(self) -> Fold | None:
+        last = self._folds[-1] if self._folds else None
+        if last and last.tokens > max(self._budget, self._limits.at(last.end)):
             raise too_small(self._budget, "the system prompt and a preview of the last step", last.tokens)
-        if self._shown is None or self._shown[0] is not last or self._shown[1] is not dialect:
-            self._shown = last, dialect, self._show(listed, last, dialect)
-        since = (_as_given(listed, at) for at in range(last.end, len(listed.sized)))
-        return [*without_orphans([*self._shown[2], *since], dialect)]
-
-    def _show(self, listed: MessageList, last: Fold, dialect: Dialect) -> list[Shown]:
-        shown = [*_kept(listed, last.opening), *_settings(listed, last.settings, dialect)]
-        if last.digest:
-            # Some APIs want the roles to alternate, and Anthropic wants a reply after a later system message.
-            roles = [each.message.role for each in shown]
-            bridge = "user" in roles and roles[-1] != "assistant"
-            key = (
-                folded_by(last, listed),
-                last.digest - PER_MESSAGE - bridge * (PER_MESSAGE + listed.count(BRIDGE)),
-            )
-            # States move on between folds, but a digest that has been shown must stay as it is.
-            text = self._digests.get(key) or digest(self._isolation_scope(), *key, listed.count)
-            self._digests = {key: text}
-            shown += [Shown(read_live(dialect.write("assistant", BRIDGE)))] * bridge
-            shown.append(Shown(read_live(dialect.write("user", text)), is_digest=True))
-        return [*shown, *_kept(listed, last.signed), *_kept(listed, last.recent)]
+        return last
 
     def _isolation_scope(self) -> IsolationScope:
         return IsolationScope.of(self._log.view(), self._session, isolated=self._isolated)
@@ -225,39 +209,3 @@ class Compactors:
             if len(self._by_session) > _SESSIONS:
                 self._by_session.popitem(last=False)
             return self._by_session[key]
-
-
-def _as_given(listed: MessageList, at: int) -> Shown:
-    sized = listed.sized[at]
-    return Shown(
-        sized.message, at, False, sized.seqs, sized.role == "digest" and sized.message.role == "user"
-    )
-
-
-def _kept(listed: MessageList, segment: Segment) -> Iterator[Shown]:
-    previews = listed.previewer.fitted(listed.sized, segment)
-    for at in segment.positions:
-        shown = _as_given(listed, at)
-        yield shown._replace(message=previews[at], is_changed=True) if at in previews else shown
-
-
-def _settings(listed: MessageList, segment: Segment, dialect: Dialect) -> Iterator[Shown]:
-    follows_reply = False
-    for at in segment.positions:
-        shown, before = _as_given(listed, at), listed.sized[at - 1].seqs
-        if not (setting := shown.message.setting):
-            continue
-        if follows_reply and shown.message.role == "system" and dialect.alternates and before:
-            # Anthropic takes a later system message only after a user's, and its summary is an assistant's.
-            yield Shown(read_live(dialect.write("user", handle_of("earlier steps", before[-1]))))
-        yield shown if setting.data == shown.message.data else shown.with_data(setting.data)
-        follows_reply = shown.message.role == "assistant"
-
-
-def _for_the_caller(shown: Shown, given: list[Any], dialect: Dialect) -> Any:
-    """What we did not change is the very object that came in."""
-    if shown.at is None:
-        return dialect.restore(deepcopy(shown.message.data), given[0])
-    if shown.is_changed:
-        return shown.message.dialect.restore(deepcopy(shown.message.data), given[shown.at])
-    return given[shown.at]
