@@ -52,7 +52,7 @@ def reflect(
     report = memory.reflect(chosen, max_events=max_events, max_tokens=max_tokens)
     if as_json:
         show_json(report)
-    elif not report.events and report.is_done:
+    elif not (report.events or report.prompts) and report.is_done:
         show_text("Nothing new to reflect on.")
     else:
         lines = [

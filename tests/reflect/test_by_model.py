@@ -164,3 +164,11 @@ def test_tokens_are_reported_and_stop_at_the_cap(embedded):
     report = embedded.reflect(Counting(), max_tokens=2_900)
     assert (report.prompts, report.tokens, report.is_done) == (2, 2_000, False)
     assert embedded.reflect(Counting()).prompts == 1
+
+
+def test_a_known_state_is_shown_whole_with_each_event_once(memory):
+    session, summary = memory.session("a"), "The deploy needs " + "a key and " * 30 + "a token."
+    said = session.message("user", "The deploy needs a key and a token.", at="2026-03-01")
+    cites = [{"event": said.id, "text": text} for text in ("a key", "a token")]
+    session.update(add=[{"id": "deploy", "type": "knowledge", "summary": summary, "cites": cites}])
+    assert f"deploy (knowledge, 2026-03-01, {said.id}): {summary}\n" in memory.reflection().prompt
