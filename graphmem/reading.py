@@ -27,6 +27,7 @@ from graphmem.model.settings import Settings
 from graphmem.model.states import STATUSES, StateFilter, StateNode
 from graphmem.model.text import Payload, to_time
 from graphmem.rendering.budget import TokenBudget
+from graphmem.rules import disk_reads
 from graphmem.sandbox.running import PythonResult, run_python
 from graphmem.search.hybrid import Searcher
 from graphmem.search.query import Query
@@ -118,7 +119,11 @@ class MemoryView:
 
     def sessions(self) -> list[SessionInfo]:
         """The sessions in log order."""
-        return [session for session in self._view.sessions() if session.events]
+        return [
+            session
+            for session in self._view.sessions()
+            if session.events and session.id != disk_reads.SESSION
+        ]
 
     def requests(self, *, session: str | None = None) -> list[Request]:
         """The requests in log order, each with its intent and outcome."""

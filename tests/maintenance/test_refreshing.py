@@ -77,6 +77,14 @@ def test_an_edit_a_pull_and_a_switch_make_the_right_states_stale(memory, folder,
     assert memory.verify().ok
 
 
+def test_reads_of_the_disk_are_not_listed_as_a_session(embedded, folder):
+    hold(session := embedded.session("work"), "port", read(session, folder / "conf.py").id, "PORT = 80")
+    (folder / "conf.py").write_text("PORT = 90")
+    embedded.refresh(folder)
+    assert stale(embedded) == {"port"}
+    assert [each.id for each in embedded.sessions()] == ["work"]
+
+
 def test_what_was_written_searched_or_cited_whole_follows_the_disk(memory, folder):
     conf, session = folder / "conf.py", memory.session("work")
     change = {"file_path": str(conf), "old_string": "DEBUG = 0", "new_string": "DEBUG = True"}

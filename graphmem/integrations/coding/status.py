@@ -12,7 +12,6 @@ from graphmem.log.spool import Spool
 from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError
 from graphmem.model.ids import event_id
-from graphmem.rules import disk_reads
 from graphmem.rules.redaction import Redactor
 
 
@@ -80,7 +79,7 @@ def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
     try:
         with Memory.open(wiring.store, namespace=wiring.namespace, create=False) as memory:
             # Settings belong to no session, and are no sign that anything is being recorded.
-            sessions = [each for each in memory.sessions() if each.id != disk_reads.SESSION]
+            sessions = memory.sessions()
             status.events, status.sessions = sum(each.events for each in sessions), len(sessions)
             status.outdated = memory._view.head().outdated
             if sessions:
