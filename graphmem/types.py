@@ -25,7 +25,7 @@ from graphmem.model.events import Request, SessionInfo
 from graphmem.model.graph import Edge, Entity, Node
 from graphmem.model.settings import Settings
 from graphmem.model.states import Cause, DeltaResult
-from graphmem.reflect.by_model import Reflection
+from graphmem.reflect.by_model import Reflection, Responder
 from graphmem.reflect.report import ReflectReport
 from graphmem.sandbox.running import PythonResult
 from graphmem.search.indexing import IndexReport
@@ -79,6 +79,7 @@ __all__ = [
     "Reply",
     "Request",
     "Reranker",
+    "Responder",
     "Rows",
     "SessionHit",
     "SessionInfo",

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.view import View
-from graphmem.model.events import Event, EventFilter
+from graphmem.model.events import Event, EventFilter, happened_after
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.model.text import as_text, one_line
 from graphmem.rendering import lines
 from graphmem.rendering.budget import TokenBudget
+from graphmem.rules.disk_reads import is_disk_read, verdicts_of
 from graphmem.rules.recall import as_data, without_recalled
 from graphmem.rules.sentences import sentences, worth
 from graphmem.rules.terms import rarity, terms
@@ -21,11 +22,11 @@ from graphmem.summary.ended import citing_states, has_ended, overlaps, present_o
 from graphmem.summary.excerpts import of_main_sessions
 from graphmem.summary.writing import day
 
-HEADING = "## From other sessions, perhaps relevant"
+HEADING = "## From other sessions, perhaps relevant, perhaps out of date"
 
 _TOKENS = 300
 _PROMPT_CHARS, _LINE_CHARS, _LONGEST_BYTES = 1_000, 300, 50_000
-_HITS, _MOST = 30, 3
+_HITS, _MOST, _RESULTS = 30, 3, 20
 _FEWEST_SHARED = 3
 _LEAST_SHARE = 0.5
 _ENOUGH_RARE_WORDS = 5
@@ -67,11 +68,34 @@ def relevant_section(
         if len(kept) == _MOST:
             break
         is_new = each.id not in ids and all(other.coverage(each.text) < _REPEAT for other in seen)
-        if is_new and budget.take(line := f"- {each.line}"):
+        if is_new and budget.take(line := f"- {each.line}{_warning(isolation.view, each.id)}"):
             kept.append(line)
             ids.add(each.id)
             seen.append(Query(each.text))
     return "\n".join([HEADING, *kept]) if kept else ""
+
+
+def _warning(view: View, id: str) -> str:
+    """For a reply, if the log shows that something which its turn read or changed is now otherwise."""
+    reply = view.get(id)
+    if not (isinstance(reply, Event) and reply.role == "assistant" and reply.request):
+        return ""
+    first = int(reply.request.removeprefix("req"))
+    where = EventFilter(session=reply.session, kinds=["tool_result"], first=first, last=reply.seq)
+    results = view.select(where, _RESULTS, newest_first=True)
+    seen = {each.topic: each.sha256 for each in reversed(results) if each.topic and each.reads}
+    keys = sorted({key for each in results for key in (*each.reads, *each.changes)})
+    changes = (
+        each
+        for key, events in view.touching(keys).items()
+        for each in events
+        if happened_after(each, reply)
+        if key in each.changes
+        or seen.get(each.topic or "", each.sha256) != each.sha256
+        or (is_disk_read(each) and "gone" in verdicts_of(each).values())
+    )
+    latest = max(changes, key=lambda each: each.seq, default=None)
+    return f" [MAY BE STALE: its source has changed since, see {latest.id}]" if latest else ""
 
 
 def _candidates(searcher: Searcher, isolation: IsolationScope, prompt: str) -> Iterator[_Memory]:

@@ -20,7 +20,8 @@ _ENVELOPE = re.compile(
     r"Command: (?s:.*?)\nChunk ID: .*\nWall time: .*\n(?:Process (?:exited with code (?P<code>-?\d+)|.*)\n)?"
     r"(?:Original token count: .*\n)?Output:\n?"
 )
-"""Some versions of Codex repeat the command before its output."""
+"""Some versions of Codex repeat the command before its output. An import now takes that heading off, but
+the first release logged it as part of the payload, and payloads never change."""
 _REJECTED = re.compile(r"Your proposed edit has introduced|Your edit was not applied")
 
 

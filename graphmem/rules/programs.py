@@ -27,6 +27,9 @@ _CHECK = re.compile(
     rf"|rake|flutter|dart)(?: \S+){{0,3}}? (?:--)?{_GOAL}\b"
     r"|python[\d.]* \S*(?:runtests\.py|manage\.py test)"
 )
+_RUNS_NO_TEST = re.compile(
+    r"go test (?:\S+ )*-(?:c|list)(?![\w-])|\S+ (?:\S+ )*--(?:no-run|collect-only|listTests)(?!\S)"
+)
 _ACTION = re.compile(
     r"git (?:-C \S+ )?(?:commit|push|pull|merge|rebase|cherry-pick|revert|reset"
     r"|stash(?! list| show)|switch|clone"
@@ -89,7 +92,7 @@ def _line(words: Sequence[str]) -> str:
 def _purpose(words: Sequence[str], redirections: Sequence[tuple[str, str]]) -> Purpose:
     line = _line(words)[:300]
     if _CHECK.match(line):
-        return "check"
+        return "run" if _RUNS_NO_TEST.match(line) else "check"
     if _EDIT.match(line):
         return "edit"
     is_look = bool(_LOOK.match(line))

@@ -20,6 +20,7 @@ _READING_TOOL = re.compile(
 )
 _FIELD = re.compile(r'"(\w+)": ?("(?:[^"\\]|\\.)*"|-?[\d.]+|true|false)')
 _OUTCOME = re.compile(r"(?i)(?:^|_)(?:status|state|message|result|success|total|difference|refund)$")
+_OF_AN_ADDRESS = re.compile(r"(?i)(?:^|_)(?:city|zip|zip_?code|post(?:al)?_?code)$")
 _INSTALLS = re.compile(r"\b(?:pip\d?|npm|pnpm|yarn|uv|brew|apt|apt-get|go|cargo) (?:un)?install\b")
 _ID = re.compile(r"(?:^|_)(?:id|number|code)$|[a-z]Id$")
 _COMMIT = re.compile(r"\[\S+(?: \(root-commit\))? [0-9a-f]{7,}\] ")
@@ -71,6 +72,9 @@ def _outcome(step: Step) -> str:
         return step.output
     asked = set(values_of(step.call.arguments))
     fields = [(name, value.strip('"')) for name, value in _FIELD.findall(step.output)]
+    if any(_OF_AN_ADDRESS.search(name) for name, _ in fields):
+        # There a state is a place.
+        fields = [(name, value) for name, value in fields if not name.lower().endswith("state")]
     ids = [(name, value) for name, value in fields if _ID.search(name) and identifiers(value)][:1]
     shown = {name: value for name, value in ids if value not in asked}
     shown |= {name: value for name, value in fields[::-1] if _OUTCOME.search(name)}

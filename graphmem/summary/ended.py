@@ -1,17 +1,24 @@
-"""Which of the user's sentences a state stands for, so that they end when it does."""
+"""Which sentences and checks of the log a state stands for, so that they end when it does."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.states import Quote, StateNode
-from graphmem.rules.statements import Statement
+from graphmem.model.text import as_text
+from graphmem.rules.recall import without_recalled
+from graphmem.rules.statements import Statement, statements_in
 from graphmem.search.query import Query
+from graphmem.summary.model import Note
+from graphmem.summary.steps import Work, is_by_the_user
 
 PROFILE_TYPES = ("preference", "attribute")
+ENDED = "[withdrawn or replaced]"
 
 _CITATIONS_PER_MESSAGE = 20
+_LONGEST_BYTES = 20_000
 
 
 def present_of(view: View) -> datetime:
@@ -51,3 +58,45 @@ def rested_on(state: StateNode, event: str, statements: Sequence[Statement]) -> 
 
 def overlaps(quote: Quote, start: int, end: int) -> bool:
     return (quote.start or 0) < end and (quote.end is None or start < quote.end)
+
+
+def without_ended(view: View, events: Iterable[Event]) -> dict[str, str]:
+    """The user's messages with a statement that no longer holds, by id, with a mark in its place."""
+    own = [e for e in events if is_by_the_user(e) and e.is_content and e.size <= _LONGEST_BYTES]
+    citing, now = citing_states(view, own), present_of(view)
+    outdated = (each for each in own if any(has_ended(state, now) for state in citing.get(each.id, ())))
+    texts = {}
+    for event, payload in view.payloads(outdated):
+        text = as_text(without_recalled(payload))
+        said, ended, held = [*statements_in(text)], set[tuple[int, int]](), set[tuple[int, int]]()
+        for state in citing[event.id]:
+            spans = [(each.start, each.end) for each in rested_on(state, event.id, said)]
+            if not spans and state.type in PROFILE_TYPES:
+                spans = [
+                    (q.start or 0, q.end) for q in state.cites if q.event == event.id and q.text and q.end
+                ]
+            (ended if has_ended(state, now) else held).update(spans)
+        last = len(text)
+        for start, end in sorted(ended, reverse=True):
+            if end <= last and not any(start < until and since < end for since, until in held):
+                texts[event.id] = text = text[:start] + ENDED + text[end:]
+                last = start
+    return texts
+
+
+def as_it_holds(view: View, work: Work) -> Work:
+    """The work without the user's statements that no longer hold."""
+    texts = without_ended(view, (each.event for each in work.said))
+    return replace(work, said=[replace(each, text=texts.get(each.event.id, each.text)) for each in work.said])
+
+
+def with_stale_checks(view: View, notes: Sequence[Note]) -> list[Note]:
+    """A change on disk, or in another session, is no step of the work. The check's state knows of it."""
+    citing = citing_states(view, [note.event for note in notes if note.status == "passed"])
+
+    def marked(note: Note) -> Note:
+        states = citing.get(note.event.id, ()) if note.status == "passed" else ()
+        is_stale = any(state.type == "check" and state.cause for state in states)
+        return replace(note, status="stale", label="STALE, as files changed since:") if is_stale else note
+
+    return [*map(marked, notes)]

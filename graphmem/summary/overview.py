@@ -10,6 +10,7 @@ from graphmem.rendering.lines import name
 from graphmem.rendering.packing import Chosen, Line, Packer
 from graphmem.summary.changes import changed_files
 from graphmem.summary.checks import checks_and_failures
+from graphmem.summary.ended import as_it_holds, with_stale_checks
 from graphmem.summary.entries import Entry, SessionEntries, entry_of, is_command, session_entries
 from graphmem.summary.excerpts import Bounds, excerpt, in_order_of_time
 from graphmem.summary.model import Note, Section, Summary, SummaryLine
@@ -60,11 +61,13 @@ def read_overview(view: View, sessions: Sequence[str], tokens: int, *, told: str
     chosen = others[: min(max(tokens // _TOKENS_PER_SESSION, 2), _MOST_SESSIONS)]
     most = max(_EVENTS // max(len(chosen), 1), _FEWEST_EVENTS)
     excerpts = [excerpt(view, id, Bounds(most, most // 2, most // 2)) for id in filter(None, (*chosen, told))]
-    work = read_work(view, in_order_of_time(event for each in excerpts for event in each.events))
+    events = in_order_of_time(event for each in excerpts for event in each.events)
+    work = as_it_holds(view, read_work(view, events))
     parts = [_part(work, id) for id in chosen]
+    left = [note for note in _left_behind(work, chosen[:_OPEN_SESSIONS]) if note.event.session != told]
     return Overview(
         [entries for entries in map(session_entries, parts) if entries.main],
-        [note for note in _left_behind(work, chosen[:_OPEN_SESSIONS]) if note.event.session != told],
+        with_stale_checks(view, left),
         work.order,
         is_whole=len(chosen) == len(others) and all(each.is_whole for each in excerpts),
     )

@@ -9,10 +9,12 @@ from graphmem.model.errors import NotFoundError
 from graphmem.model.events import Event, EventFilter
 from graphmem.rendering.budget import TokenBudget
 from graphmem.rendering.lines import name
+from graphmem.summary.ended import as_it_holds, with_stale_checks
 from graphmem.summary.entries import is_command
 from graphmem.summary.excerpts import Bounds, Source, excerpt, in_order_of_time, latest_prompts, view_of
+from graphmem.summary.goals import open_goals, placed_last
 from graphmem.summary.model import Note, Summary
-from graphmem.summary.overview import read_overview, sessions_of, write_overview
+from graphmem.summary.overview import Overview, read_overview, sessions_of, write_overview
 from graphmem.summary.standing import search_for_rules, standing_rules
 from graphmem.summary.steps import Said, Work, is_by_the_user, read_work
 from graphmem.summary.writing import day, minute, notes_on, summary_of
@@ -37,7 +39,7 @@ def summarise(source: Source, session: str | None, budget: TokenBudget) -> Summa
     """Given an isolation scope, it tells only of what that session may see."""
     view = view_of(source)
     session = view.session if session is None else session
-    summary = _of_all(source, budget) if session is None else _of_session(view, session, budget)
+    summary = _of_all(source, budget) if session is None else _of_session(source, session, budget)
     if summary.text:
         return summary
     budget.require(tokens := budget.count(_NOTHING), "even a note that there is nothing to say")
@@ -50,7 +52,7 @@ def notes_on_session(view: View, session: str, bounds: Bounds, *, is_ongoing: bo
     if not is_ongoing and sum(map(is_by_the_user, found)) >= bounds.requests and not is_whole:
         found += (note.event for note in standing_rules(view, search_for_rules(view, session)))
     events = in_order_of_time(found)
-    work = read_work(view, events)
+    work = as_it_holds(view, read_work(view, events))
     if is_ongoing:
         work.said = _latest_words(work.said)
     rules = {note.event.id: note.worth for note in standing_rules(view, events)}
@@ -59,7 +61,7 @@ def notes_on_session(view: View, session: str, bounds: Bounds, *, is_ongoing: bo
         for note in notes_on(work, is_ongoing=is_ongoing)
         if not (note.section == "requests" and is_command(note.text))
     ]
-    return SessionNotes(notes, work, events, is_whole)
+    return SessionNotes(with_stale_checks(view, notes), work, events, is_whole)
 
 
 def _latest_words(said: Sequence[Said]) -> list[Said]:
@@ -74,14 +76,17 @@ def _latest_words(said: Sequence[Said]) -> list[Said]:
     return kept[::-1]
 
 
-def _of_session(view: View, session: str, budget: TokenBudget) -> Summary:
+def _of_session(source: Source, session: str, budget: TokenBudget, *, is_only: bool = False) -> Summary:
+    """If it `is_only`, it stands for the whole memory, whose goals may be in sessions with no prompt."""
+    view = view_of(source)
     if not isinstance(session, str) or not view.select(EventFilter(session=session), 1):
         raise _unknown(view, session)
     notes, work, events, is_whole = notes_on_session(view, session, BOUNDS)
     unread = "" if is_whole else f"the steps before the last {BOUNDS.latest:,} events, and "
+    goals = open_goals(source, None if is_only else session)
     return summary_of(
-        notes,
-        work.order,
+        [*notes, *goals],
+        placed_last(work.order, goals),
         budget,
         title=f"{_TITLE} session {name(session)}{_period(events)}",
         left_out=f"Left out: {unread}lesser lines. Use search or grep.",
@@ -95,10 +100,16 @@ def _of_all(source: Source, budget: TokenBudget) -> Summary:
     prompts, is_all = latest_prompts(source, limit)
     sessions = sessions_of(prompts)
     if len(sessions) == 1 and is_all:
-        return _of_session(view, sessions[0], budget)
+        return _of_session(source, sessions[0], budget, is_only=True)
     overview = read_overview(view, sessions, budget.tokens)
+    goals = open_goals(source, None)
     return write_overview(
-        replace(overview, is_whole=overview.is_whole and is_all),
+        Overview(
+            overview.sessions,
+            [*overview.left, *goals],
+            placed_last(overview.order, goals),
+            is_whole=overview.is_whole and is_all,
+        ),
         standing_rules(view, prompts),
         budget,
         title=f"{_TITLE} the latest sessions" + " (times are UTC)" * any(event.at for event in prompts),

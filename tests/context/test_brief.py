@@ -57,3 +57,21 @@ def test_after_a_compaction_the_sessions_own_work_comes_first_and_once(embedded)
     assert in_order(text, "Mend the parser", "missing comma", "Task 29")
     assert text.count("Mend the parser") == 1
     assert briefing._count(text) < 1_850
+
+
+def test_an_open_goal_is_told_once_and_a_done_one_not_at_all(memory):
+    talk(session := memory.session("a"), "Plan the release", "It is planned.")
+    goals = [{"id": "ship", "summary": "Ship version 2"}, {"id": "tag", "summary": "Tag it", "done": True}]
+    session.update(add=[{"type": "goal", **each} for each in goals])
+    for text in (brief(memory), brief(memory, "a")):
+        assert text.count("Ship version 2") == 1
+        assert "Tag it" not in text
+
+
+def test_a_reflected_rule_is_listed_once_and_not_at_all_when_retired(memory):
+    talk(memory.session("a"), "Fix the loop. Never run git push --force.", "The loop is fixed.")
+    [id] = memory.reflect().added
+    assert brief(memory).count("user: Never run git push") == 1
+    assert id not in brief(memory)
+    memory.retire(id)
+    assert "--force" not in brief(memory)

@@ -110,3 +110,62 @@ def test_memories_are_offered_only_if_they_bear_on_the_prompt(memory):
     assert "secret" not in text
     assert offered("Why does the webhook retry have a bad signature?", "a") == ""
     assert offered("Please run the tests") == offered("Add a webhook for new invoices") == ""
+
+
+def test_a_state_holds_until_its_successor_begins(memory):
+    session = memory.session("a")
+    said = session.message("user", "I live in Oslo.")
+    session.update(add=[state("home", "Lives in Oslo", said, "I live in Oslo.", type="attribute")])
+    moving = {"type": "attribute", "summary": "The user lives in Bergen", "valid_from": "2999-06-01"}
+    session.update(add=[{"id": "next", "supersedes": ["home"], **moving}])
+    assert texts(memory) == ["Lives in Oslo"]
+    assert "home (attribute, until next begins): Lives in Oslo" in memory.profile().text
+
+
+def test_reflection_makes_a_contexts_profile_no_longer(memory):
+    memory.session("a").message("user", f"Book a table. {ALLERGY}", at="2026-03-01")
+    before = memory.session("b").context().text
+    [id] = memory.reflect().added
+    assert memory.session("b").context().text == before
+    assert id in memory.profile().text
+
+
+@pytest.mark.parametrize("query", [None, "aisle seats"])
+def test_a_retired_sentence_is_not_quoted_with_its_message(memory, query):
+    memory.session("a").message("user", "Find a flight to Rome. Always book aisle seats.")
+    memory.session("b").message("user", "Find a hotel.")
+    memory.retire(*memory.reflect().added)
+    for shown in (memory.session("c").context(query=query), memory.summary(), memory.summary("a")):
+        assert "Find a flight to Rome. [withdrawn or replaced]" in shown.text
+        assert "aisle" not in shown.text
+
+
+def test_a_sentence_stays_while_a_better_worded_state_rests_on_it(memory):
+    session, rule = memory.session("a"), "Always book aisle seats."
+    said = session.message("user", rule)
+    session.update(add=[state("seat", "Aisle", said, rule)])
+    session.update(add=[state("seat-2", "Wants aisle seats", said, rule, supersedes=["seat"])])
+    assert rule in memory.summary("a").text
+
+
+@pytest.mark.parametrize("how", ["edited", "read again"])
+def test_a_recalled_reply_is_marked_once_its_file_has_changed(memory, how):
+    for number in range(10):
+        memory.session("chores").message("user", f"Please run the tests for part {number}.")
+    session, file = memory.session("a"), {"file_path": "/app/server.py"}
+    session.message("user", "Look at it.")
+    session.tool("Read", file, "PORT = 80")
+    session.message("assistant", "The gateway server listens on port 80 by default.")
+
+    def offered():
+        scope = IsolationScope.of(memory._view, "new", isolated=False)
+        return relevant_memories(memory._searcher, scope, "Which port does the gateway server listen on?")
+
+    memory.session("b").tool("Read", file, "PORT = 80")
+    assert offered().count("port 80") == 1
+    assert "STALE" not in offered()
+    if how == "edited":
+        change = memory.session("b").tool("Edit", file | {"old_string": "80", "new_string": "90"}, "Updated.")
+    else:
+        change = memory.session("b").tool("Read", file, "PORT = 90")
+    assert f"MAY BE STALE: its source has changed since, see {change.id}" in offered()

@@ -210,3 +210,16 @@ def test_the_sessions_summary_says_only_what_the_index_does_not(memory):
     assert len(set(shown.ids)) == len(shown.ids)
     assert not shown.left_out
     assert session.message("system", shown.text).recalled
+
+
+def test_past_requests_are_in_order_of_time(memory):
+    memory.session("late").message("user", "Drop Redis", at="2026-03-02")
+    memory.session("early").message("user", "Add Redis", at="2026-03-01")
+    text = memory.session("new").context().text
+    assert text.index("Add Redis") < text.index("Drop Redis")
+
+
+def test_a_disclosed_call_stays_in_view_as_lines(memory):
+    result = memory.session("a").tool("Write", {"file_path": "a.py", "content": "x = 1\ny = 2\n"}, "Done")
+    (session := memory.session("b")).disclose(result.call)
+    assert "| x = 1\n  | y = 2" in session.context().text

@@ -91,3 +91,49 @@ def test_the_reason_that_a_user_gives_for_refusing_a_call_is_a_request(embedded)
     bash(embedded.session("s"), "git push", f"{refusal}Open a pull request.", error=True)
     [request] = embedded.summary("s").requests
     assert request.text == "(refusing `git push`) Open a pull request."
+
+
+def test_building_the_tests_is_no_pass(memory):
+    session = memory.session("a")
+    bash(session, "go test ./auth", "--- FAIL: TestLogin", error=True)
+    bash(session, "go test -c ./auth")
+    [check] = memory.summary("a").checks
+    assert check.status == "failed"
+    assert "passed" not in check.text
+
+
+def test_the_state_in_an_address_is_no_status(memory):
+    session = memory.session("a")
+    session.tool(
+        "modify_order", {"order": 1}, '{"address": {"city": "Waco", "state": "TX"}, "status": "new"}'
+    )
+    session.tool("close_issue", {"issue": 2}, '{"state": "closed"}')
+    outcomes = [line.text.partition("→ ")[2] for line in memory.summary("a").changes]
+    assert outcomes == ["status=new", "state=closed"]
+
+
+def test_goals_are_open_until_they_are_done(memory):
+    session = memory.session("a")
+    session.message("user", "Plan the release.")
+    session.update(add=[{"id": "ship", "type": "goal", "summary": "Ship version 2"}])
+    assert [(line.subject, line.status) for line in memory.summary().open] == [("ship", "goal")]
+    memory.session("b").message("user", "Mend the parser.")
+    assert "ship (goal, open): Ship version 2" in memory.summary().text
+    assert not memory.summary("b").open
+    memory.correct("ship", done=True)
+    assert not memory.summary().open
+
+
+def test_a_check_is_stale_once_its_state_is(embedded, tmp_path):
+    session, file = embedded.session("a"), tmp_path / "server.conf"
+    session.message("user", "Move the server to port 80.")
+    file.write_text("listen 80")
+    session.tool("Write", {"file_path": file.name, "content": "listen 80"}, "File created")
+    bash(session, "pytest", "3 passed in 0.1s")
+    embedded.session("b").message("user", "Go on.")
+    embedded.reflect()
+    assert embedded.summary("a").checks[0].status == "passed"
+    file.write_text("listen 8080")
+    embedded.refresh(tmp_path)
+    for summary in (embedded.summary(), embedded.summary("a")):
+        assert [(line.status, line.text[:5]) for line in summary.checks] == [("stale", "STALE")]
