@@ -110,8 +110,12 @@ def _candidates(searcher: Searcher, isolation: IsolationScope, prompt: str) -> I
     if not nodes:
         return
     counts = view.match_events(query.terms, messages, 1)
-    weights = {term: rarity(max(counts.frequencies.get(term, 0), 1), counts.total) for term in query.terms}
-    rarest = rarity(1, counts.total)
+    # The prompt may be logged already, and in a small memory it alone would make its words common.
+    own = view.events_by_id(hit.id for hit in hits if hit.session == isolation.session).values()
+    itself = any(not _adds_to(query, event.preview) for event in own)
+    total = max(counts.total - itself, 1)
+    weights = {term: rarity(max(counts.frequencies.get(term, 0) - itself, 1), total) for term in query.terms}
+    rarest = rarity(1, total)
     enough = max(
         min(_LEAST_SHARE * sum(weights.values()), _ENOUGH_RARE_WORDS * rarest), _LEAST_RARE_WORDS * rarest
     )
