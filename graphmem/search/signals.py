@@ -10,7 +10,7 @@ from graphmem.model.states import StateNode
 from graphmem.model.text import as_text
 from graphmem.rules.identifiers import identifiers
 from graphmem.rules.terms import terms
-from graphmem.search import work
+from graphmem.search import timing, work
 from graphmem.search.dates import Period
 from graphmem.search.pool import Candidate, Pool, Values
 from graphmem.search.query import Query
@@ -41,18 +41,8 @@ RETIRED = ("nearby",)
 # BM25's constants. Length counts for little, as no passage is long and a longer one says more.
 _K1, _B, _TYPICAL_TERMS = 1.2, 0.3, 30
 _SHORT_BYTES, _FULL_BYTES = 20, 300
-_GOOD_MATCH, _OLDER = 0.5, 0.8
 _WINDOW = (-2, -1, 1)
 _ENTITY_SEEDS, _ENTITIES_PER_SEED = 3, 4
-_ASKS_WHEN = re.compile(r"\W*(when|(in |on )?(what|which) (date|day|month|year|time))\b", re.IGNORECASE)
-_TELLS_WHEN = re.compile(
-    r"\b(yesterday|today|tomorrow|tonight|ago|since|recently|(week(end)?|month|year)s?|(19|20)\d\d"
-    r"|(last|next) (night|time|spring|summer|fall|autumn|winter|mon|tues?|wed|thur?s?|fri|sat|sun)"
-    r"|(mon|tues|wednes|thurs|fri|satur|sun)day)\b",
-    re.IGNORECASE,
-)
-_ASKS_HOW_LONG = re.compile(r"\W*(for )?how long\b", re.IGNORECASE)
-_TELLS_HOW_LONG = re.compile(r"\b(ago|since|(second|minute|hour|day|week|month|year)s?)\b", re.IGNORECASE)
 _SPEAKS_OF = {
     "assistant": re.compile(r"\byou (said|told|gave|wrote|\w+ed)\b|\bdid you\b", re.IGNORECASE),
     # Whoever asks why has not said the answer.
@@ -104,9 +94,9 @@ class Signals:
             "conclusion": work.conclusions(self._pool, matches),
             "outcome": work.outcomes(self._pool, self._worth),
             "speaker": self._speaker(),
-            "date": self._date(),
-            "recent": self._recent(matches),
-            "when": self._when(),
+            "date": timing.date(self._pool, self._periods),
+            "recent": timing.recent(self._pool, self._query, matches),
+            "when": timing.when(self._pool, self._query),
             "length": self._length(),
         }
 
@@ -208,45 +198,6 @@ class Signals:
         else:
             return {}
         return dict.fromkeys(self._candidates.keys() - others, 1.0)
-
-    def _date(self) -> Values:
-        named = self._periods
-        return {
-            id: max(period.nearness(event.time.date()) for period in named)
-            for id, event in self._pool.events()
-            if named
-        }
-
-    def _recent(self, matches: Values) -> Values:
-        """Of the good matches, each counts for less than the one after it."""
-        if not self._query.asks_for_latest:
-            return {}
-        by_user = self._query.is_about_the_user
-        good = [
-            event
-            for id, event in self._pool.events()
-            if (
-                event.role == "user"
-                if by_user
-                else max(matches[id], matches.get(event.call or "", 0)) >= _GOOD_MATCH
-            )
-        ]
-        good.sort(key=lambda event: (event.time, event.seq), reverse=True)
-        return {event.id: _OLDER**place for place, event in enumerate(good)}
-
-    def _when(self) -> Values:
-        """People tell times in words. At work, the log has them."""
-        if _ASKS_HOW_LONG.match(self._query.text):
-            tells, working = _TELLS_HOW_LONG, set[str]()
-        elif _ASKS_WHEN.match(self._query.text):
-            tells, working = _TELLS_WHEN, self._pool.working_sessions()
-        else:
-            return {}
-        return {
-            id: 1.0
-            for id, each in self._candidates.items()
-            if each.node.session not in working and tells.search(as_text(each.text))
-        }
 
     def _length(self) -> Values:
         """A bare "thanks" or "running the tests" answers little. A state is short because it is distilled."""
