@@ -135,6 +135,7 @@ class App(click.Group):
 @click.pass_context
 def app(
     ctx: click.Context,
+    /,
     store: str,
     namespace: str,
     embedder: str | None,
