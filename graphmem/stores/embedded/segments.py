@@ -28,7 +28,7 @@ SEGMENT_SIZE = 250_000
 """Bounds the memory of a build, the work that a kill loses, and the file that an update rewrites."""
 _CONNECTIVITY = 16
 _EXPANSION_ADD = 64
-_EXPANSION_SEARCH = 320
+_EXPANSION_SEARCH = 192
 _ADDED_AT_ONCE = 16
 
 
