@@ -7,7 +7,7 @@ from dataclasses import replace
 from graphmem.ingest.recording import draft_of
 from graphmem.messages.model import Part
 from graphmem.model.events import Draft
-from graphmem.model.text import fingerprint
+from graphmem.model.text import Payload, fingerprint
 from graphmem.rules.redaction import Redactor
 
 KeyRule = Callable[[int, str], str]
@@ -27,7 +27,7 @@ class Drafter:
         key: KeyRule | None = None,
         was_logged: Callable[[str, str], bool] | None = None,
     ) -> None:
-        """`was_logged` knows, by its key and link, an item that came in before redaction was on."""
+        """`was_logged` knows, by its key and link, an item that came in unredacted, or by older rules."""
         self.session = session
         self.isolated = isolated
         self.chain = seed
@@ -35,6 +35,7 @@ class Drafter:
         self.count = 0
         self._redactor, self._was_logged = redactor, was_logged
         self._repeats: Counter[str] = Counter()
+        self._first_repeats: Counter[str] = Counter()
         self._key = key
 
     def draft(self, item: Part) -> Draft:
@@ -56,12 +57,22 @@ class Drafter:
 
     def _redacted(self, item: Part) -> Part:
         """A key that came from a secret would let guesses at it be checked, so only an old one is used."""
-        if (payload := self._redactor.payload(item.payload)) == item.payload:
-            return item
-        by_its_id = item.identity and item.call_id
-        if not by_its_id and self._was_logged and self._was_logged(*self._key_and_link(item)):
-            return item
-        if by_its_id or not item.identity:
-            return replace(item, payload=payload)
-        self._repeats[words := fingerprint(item.kind, item.role or "", payload)] += 1
-        return replace(item, payload=payload, identity=f"{words}:{self._repeats[words]}")
+        now = _with_payload(item, self._redactor.payload(item.payload), self._repeats)
+        if not (self._redactor and self._was_logged):
+            return now
+        first = _with_payload(item, self._redactor.first_payload(item.payload), self._first_repeats)
+        if item.identity and item.call_id:
+            return now
+        for old in (item,) if first is item else (item, first):
+            if old != now and self._was_logged(*self._key_and_link(old)):
+                return old
+        return now
+
+
+def _with_payload(item: Part, payload: Payload, repeats: Counter[str]) -> Part:
+    if payload == item.payload:
+        return item
+    if item.call_id or not item.identity:
+        return replace(item, payload=payload)
+    repeats[words := fingerprint(item.kind, item.role or "", payload)] += 1
+    return replace(item, payload=payload, identity=f"{words}:{repeats[words]}")

@@ -92,8 +92,7 @@ class SessionIndex:
 
     def labels(self, part: Part) -> Iterator[Label]:
         """Where the part's event may be filed, the likeliest first."""
-        # It may have been logged before redaction was turned on.
-        for payload in dict.fromkeys((part.payload, self._redactor.payload(part.payload))):
+        for payload in self._spellings(part):
             words = self._words(part, payload)
             if part.call_id and part.kind != "message":
                 yield words, part.call_id
@@ -115,11 +114,21 @@ class SessionIndex:
 
     def is_from_a_list(self, known: Known, part: Part) -> bool:
         """Whether an event that says the same as the part has a key that `new_key` gives."""
-        content = known.content or _content(part, self._redactor.payload(part.payload))
+        contents = (
+            [known.content] if known.content else [_content(part, each) for each in self._spellings(part)]
+        )
+        return any(known.key in self._keys_of(content, part) for content in contents)
+
+    def _spellings(self, part: Part) -> dict[Payload, None]:
+        """It may have been logged before redaction was turned on, or by the first release's rules."""
+        redactor, payload = self._redactor, part.payload
+        return dict.fromkeys((payload, redactor.payload(payload), redactor.first_payload(payload)))
+
+    def _keys_of(self, content: _Content, part: Part) -> set[str]:
         if content not in self._list_keys:
             alike = (filed.get(each, ()) for each in {*self.labels(part)} for filed in self._files())
             self._list_keys[content] = {self._list_key(content, n) for n in range(sum(map(len, alike)) + 1)}
-        return known.key in self._list_keys[content]
+        return self._list_keys[content]
 
     def _files(self) -> tuple[dict[Label, list[int]], ...]:
         return self.in_order, self.unordered

@@ -1,14 +1,15 @@
-"""The built-in rules that find secrets.
+"""The built-in rules that find secrets: by their shape here, and by a name or a command beside.
 
 A rule is tried only where one of its cues stands, so most text costs a few substring searches and no pattern
-is compiled. Each pattern either reads a bounded stretch or takes all that it reads, so a scan is linear.
+is compiled. Each rule either reads a bounded stretch or takes all that it reads, so a scan is linear.
 """
 
-import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import accumulate
 
-Span = tuple[int, int]
+from graphmem.rules import secret_commands, secret_names
+from graphmem.rules.secret_values import MARK, QUOTE, Span, compiled, is_random
 
 _PREFIXED = {
     "sk-": r"sk-(?=[\w-]{0,200}\d)(?:(?=[\w-]{0,200}[A-Z])[\w-]{20,}|(?:[a-z]+\d*-){0,2}[a-z0-9]{24,})",
@@ -16,62 +17,45 @@ _PREFIXED = {
     "whsec_": r"whsec_[\w+/=]{24,}",
     **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh._\w{30,}"),
     "github_pat_": r"github_pat_\w{30,}",
-    "glpat-": r"glpat-[\w-]{20,}",
-    "xox": r"xox[a-z]-\d[\w-]{15,}",
+    **dict.fromkeys(("glpat-", "gocspx-", "dckr_pat_", "pypi-ag"), r"[\w-]{26,}"),
+    **dict.fromkeys(("xox", "xapp-"), r"x[a-z]{3}-\d[\w-]{15,}"),
     **dict.fromkeys(("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}\b"),
     "aiza": r"AIza[\w-]{35}",
     "ya29.": r"ya29\.[\w.-]{30,}",
-    **dict.fromkeys(("hf_", "npm_", "gsk_", "xai-"), r"[a-z]+[_-][A-Za-z0-9]{30,}"),
-    "pypi-ag": r"pypi-Ag[\w-]{50,}",
-    "eyj": r"eyJ[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]*",
+    **dict.fromkeys(("hf_", "npm_", "gsk_", "xai-", "shpat_", "pplx-"), r"[a-z]+[_-][A-Za-z0-9]{30,}"),
+    "dop_v1_": r"dop_v1_[0-9a-f]{64}",
+    "sg.": r"SG\.[\w-]{22}\.[\w-]{43}",
+    "hvs.": r"hvs\.[\w-]{24,}",
+    "age-secret-key-1": r"AGE-SECRET-KEY-1\w{58}",
+    "eyj": r"eyJ[\w-]{8,4000}+\.eyJ[\w-]{4,}+\.[\w-]*",
 }
-# Logs hold escaped text, where a word may begin just after `\n`.
-_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+# Logs hold escaped text, where a word may begin just after `\n`, `%3D` or a colour code.
+_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9A-F])|(?<=\[[mK])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d\d\dm)|(?<=^-))"
 _GAP = r"(?:(?!-----)[\s\S])"
-_IS = r"""\\{0,3}["']?\]?[ \t]{0,32}(?:=>|:=|[:=])[ \t]{0,32}"""
-_QUOTE = r"""\\{0,3}["'`]"""
-_NO_STAND_IN = r"(?![$<{%*\[(]|\.\.\.|(?i:your|xxx|none\b|null\b|true\b|false\b))"
-_NO_CODE = r"(?![A-Za-z_][\w.]{0,80}[(\[]|[a-z_]{1,30}(?:\.[A-Za-z_]\w{0,30}){1,8}(?![\w.+/=-]))"
-_BARE = r"""[^\s"'`\\,;&<>()\[\]{}]"""
-_RANDOM = (
-    rf"{_NO_STAND_IN}{_NO_CODE}(?=[\w.~+/=-]{{0,80}}\d)(?!\d{{1,20}}\b(?!-)|/|\./|~/)([\w.~+/=-]{{12,}})"
-)
-_TYPED = rf"{_NO_STAND_IN}{_NO_CODE}(?={_BARE}{{0,80}}[\d!@#])({_BARE}{{6,}})"
-_PASSWORD = "(?i:password|passwd|passphrase)"
-_KEY_OF = ("api", "access", "secret", "private", "account", "auth", "encryption", "signing", "master")
-_KEY = "(?i:" + "|".join(f"(?<={each})|(?<={each}[ _-])" for each in _KEY_OF) + ")(?i:key)"
-_NO_CURSOR = (
-    "(?i:" + "".join(f"(?<!{each})(?<!{each}[_-])" for each in ("page", "next", "continuation")) + ")"
-)
-_VARIABLE = rf"""(?:{_QUOTE})?{_NO_STAND_IN}{_NO_CODE}([^\s"'`\\]{{3,}})"""
-_PASSWORD_RULE = (
-    rf"""{_PASSWORD}{_IS}{_QUOTE}{_NO_STAND_IN}([^\s"'`\\,)+][^\n"'`\\]{{2,200}}(?<![: ])){_QUOTE}"""
-    rf"|(?:PASSWORD|PASSWD|PASSPHRASE)={_VARIABLE}"
-    rf"|{_PASSWORD}(?:{_IS}|(?<=--password) | is:? )(?:{_QUOTE})?{_TYPED}"
-)
-
-_RULES = {
-    **{cue: rf"{_WORD_START}({pattern})" for cue, pattern in _PREFIXED.items()},
+_SHAPES = {
+    **{cue: rf"(?am){_WORD_START}({pattern})" for cue, pattern in _PREFIXED.items()},
     "-----begin ": (
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
         rf"((?:{_GAP}{{0,120}}?[A-Za-z0-9+/=]{{40,}}+)++(?:{_GAP}{{0,120}}+(?=-----END))?)"
     ),
     "hooks.slack.com/": r"hooks\.slack\.com/\w{1,20}/([\w/]{20,})",
-    "://": rf"""://[^\s:/"'\\]{{0,200}}+:{_NO_STAND_IN}([^\s/?"'\\]{{1,400}})@[\w\[]""",
-    " -u ": rf""" -u ["']?[\w.@-]{{1,80}}:(?!\d{{1,10}}\b){_TYPED}""",
-    "bearer ": rf"(?i:bearer) {_RANDOM}",
-    "authorization": (
-        rf"(?i:authorization){_IS}(?:{_QUOTE})?(?:(?i:basic|token) ([A-Za-z0-9+/=_-]{{12,}})|{_RANDOM})"
-    ),
-    **dict.fromkeys(("passw", "passphrase"), _PASSWORD_RULE),
-    "_pass=": rf"_PASS={_VARIABLE}",
-    "secret": rf"(?i:secret){_IS}(?:{_QUOTE})?{_RANDOM}",
-    "token": rf"{_NO_CURSOR}(?i:token)(?:{_IS}|(?<=--token) )(?:{_QUOTE})?{_RANDOM}",
-    "key": rf"{_KEY}(?:{_IS}|(?<=--api-key) | is:? )(?:{_QUOTE})?{_RANDOM}",
+    "/api/webhooks/": r"/api/webhooks/\d{10,24}/([\w-]{30,})",
 }
+_URL = (
+    r"""://(?:[^\s:/"'\\]{0,200}+:(?!\d{1,5}[/?#"',)\\])"""
+    r"""(?P<password>[^\s/?"'\\]{1,400}|(?:(?!://)\S){1,200}?)"""
+    r"""|(?P<token>[\w.~%+=-]{16,200}+))@(?=[\w\[$<{%])"""
+)
+_URL_STAND_IN = (
+    r"""\$\{?\w+\}?|\{[\w.]*\}|<[\w -]+>|%s|\*+|x+|\.\.\.|["'] ?\+.*"""
+    r"|(?i:pass(?:word)?|pwd|token|secret|redacted)"
+)
+_BEARER = r"(?i:bearer) +([\w.~+/=|:-]{12,})"
+_COOKIES = rf"(?i:cookie)(?:{QUOTE})?(?:: ?| )(?:{QUOTE})?((?:[\w.-]{{1,80}}=[^\s;\"'\\]*+(?:; ?)?)++)"
+_COLOUR = r"((?:\x1b|\\{1,8}+(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK])"
 # Some writers of JSON escape every slash, which would hide a cue.
 _SLASH = "\\/"
-CUES = (*_RULES, _SLASH)
+CUES = (*_SHAPES, "://", "bearer ", "cookie", *secret_names.CUES, *secret_commands.CUES, _SLASH)
 
 
 def cues_in(text: str, among: Sequence[str] = CUES) -> list[str]:
@@ -81,16 +65,53 @@ def cues_in(text: str, among: Sequence[str] = CUES) -> list[str]:
 
 
 def find_secrets(text: str, cues: Sequence[str] = CUES) -> Iterator[Span]:
+    """Colour codes may stand anywhere, so the rules read the text as a terminal shows it."""
+    may_be_coloured = any(map(text.__contains__, ("\x1b[", "1b[", "1B[", "\\033[", "\\e[")))
+    if not may_be_coloured:
+        yield from _find(text, cues)
+        return
+    yield from _find(text, [cue for cue in cues if cue in _PREFIXED])
+    parts = compiled(_COLOUR).split(text)
+    ends, hidden = [*accumulate(map(len, parts[::2]))], [0, *accumulate(map(len, parts[1::2]))]
+    for start, end in _find("".join(parts[::2]), cues):
+        yield start + hidden[bisect_right(ends, start)], end + hidden[bisect_left(ends, end)]
+
+
+def _find(text: str, cues: Sequence[str]) -> Iterator[Span]:
     # Unlike `str.lower` alone, this keeps every character in its place.
     folded = text.encode("ascii", "replace").lower().decode()
-    for cue in filter(_RULES.__contains__, cues):
+    for cue in cues:
         at = 0
-        while (at := folded.find(cue, at)) >= 0:
-            if match := _compiled(_RULES[cue]).match(text, at):
-                yield match.span(match.lastindex or 0)
-            at = match.end() if match else at + 1
+        while cue != _SLASH and (at := folded.find(cue, at)) >= 0:
+            spans, at = _at_cue(text, at, cue)
+            yield from spans
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+def _at_cue(text: str, at: int, cue: str) -> tuple[list[Span], int]:
+    """The secrets here, and where to read on."""
+    span = None
+    if cue in secret_names.CUES:
+        span = secret_names.named_secret(text, at)
+    elif cue in _SHAPES:
+        span = (match := compiled(_SHAPES[cue]).match(text, at)) and match.span(1)
+    elif cue == "://":
+        span = _in_url(text, at) if text.find("@", at, at + 410) >= 0 else None
+    elif cue == "bearer ":
+        if match := compiled(_BEARER).match(text, at):
+            return [match.span(1)] * is_random(match[1]), match.start(1)
+    elif cue == "cookie":
+        if match := compiled(_COOKIES).match(text, at):
+            values = compiled(r"=([^;]+)").finditer(text, *match.span(1))
+            return [value.span(1) for value in values if is_random(value[1])], match.end()
+    else:
+        span = secret_commands.command_secret(text, at, cue)
+    return ([span], span[1]) if span else ([], at + 1)
+
+
+def _in_url(text: str, at: int) -> Span | None:
+    if not (match := compiled(_URL).match(text, at)):
+        return None
+    if match["token"]:
+        return match.span("token") if is_random(match["token"]) and not text.endswith("ssh", 0, at) else None
+    is_stand_in = match["password"].startswith(MARK) or compiled(_URL_STAND_IN).fullmatch(match["password"])
+    return None if is_stand_in else match.span("password")

@@ -1,9 +1,11 @@
 import json
+from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.made_up_secrets import SYNTAXES, cases, has_leaked
 from graphmem import InputError
 from graphmem.log.view import redactor_of
 from graphmem.model.settings import Settings
@@ -53,6 +55,18 @@ def redactor(*patterns):
         ('{"client_secret":"§", "n":1.50}', RANDOM),
         ('{"headers": {"Authorization": "Basic §"}}', "dXNlcjpwYXNzd29yZA=="),
         ('{"url": "mysql://u:§@db"}', "pw"),
+        ("SECRET_KEY = '§'", "django-insecure-x(@b!u=+4k^2#9z$q"),
+        ("db:\n  password: §\n", "P@ss(w0rd); and more"),
+        ('echo "DB_PASSWORD=§" >> .env', "a&b;c'd9"),
+        ("ALTER ROLE me PASSWORD '§';", "it''s, mine"),
+        ("\x1b[32m§\x1b[0m", "ghp_" + RANDOM * 2),
+        ("token:\n  §\n", RANDOM),
+        ('token = SecretStr("§")', RANDOM),
+        ('["redis-cli", "-a", "§"]', PASSWORD),
+        ('{"password": {"value": "§"}, "n": {"value": "1"}}', "tulip"),
+        pytest.param('{"private_key": "§"}', RANDOM * 300, id="long"),
+        ('run(["mysql", "-p§", "db"])', PASSWORD),
+        ('[["X-Api-Key", "§"]]', RANDOM),
     ],
 )
 def test_a_secret_gives_way_to_a_mark_however_it_is_held(around, secret):
@@ -70,6 +84,18 @@ def test_a_secret_gives_way_to_a_mark_however_it_is_held(around, secret):
         "password = os.environ['X1']; secret = hashlib.sha256(x); token = self.token_v2_value",
         'PASSWORD=${DB_PASSWORD} password: "<yours>" API_KEY=your-key-goes-here-123 password=********',
         'input("Password: ").strip("x")',
+        "let token: Base64UrlToken",
+        "ALL_TESTS_PASS=yes",
+        '{"index_key": "3f786850e387550fdab836ed7e6dc881"}',
+        '["mysql", "-p", "shop"]',
+        '"confirmPassword": "Confirm password"',
+        '{"confirmPassword": "Confirm password", "password": "must be at least 8 characters"}',
+        "auth := &transporthttp.BasicAuth{Username: user, Password: e.Token}",
+        "password: string;\npassword: z.string().min(8),\n--- PASS: TestLogin2 (0.01s)",
+        "PWD=/tmp/tmp8f3kz9q1 SSH_KEY=~/.ssh/id_ed25519 api_key: ${{ secrets.API_KEY }}",
+        "mysql -u root -p db; docker run --name mysql -p 3306:3306 mysql; git push -u origin a:main",
+        '{"@octokit/auth-token": "^4.0.0-beta.12", "eos_token": "<|endoftext|>"}',
+        "the `Username:`/`Password:` prompt, and `reject`. Weekly pass: £20.50",
         '{"max_tokens": 128000, "next_page_token": "a1B2c3D4e5F6g7H8", "password": {"type": "string"}}',
         '{"password": "", "token": null, "key": "a1B2c3D4e5F6g7H8"}',
         "http://localhost:8080/a@b git@github.com:a/b.git docker run -u 1000:1000000",
@@ -79,6 +105,28 @@ def test_a_secret_gives_way_to_a_mark_however_it_is_held(around, secret):
 )
 def test_what_only_looks_like_a_secret_is_kept(text):
     assert redactor().text(text) == text
+
+
+def test_made_up_secrets_go_whole_in_every_syntax_and_a_second_pass_changes_nothing():
+    rules, leaked, made = redactor(), Counter(), [*cases(SYNTAXES, 22)]
+    for syntax, _, secret in made:
+        once = rules.text(syntax.replace("§", secret))
+        leaked[syntax] += has_leaked(syntax, once)
+        assert rules.text(once) == once
+    assert leaked.total() < len(made) / 100
+    assert max(leaked.values()) <= 2
+
+
+@pytest.mark.parametrize("left", ["a=xy9;", f"a=x{MARK};", f"a={MARK}9;", f"a={MARK}y{MARK};"])
+def test_one_character_that_is_left_counts_as_a_leak(left):
+    assert has_leaked("a=§;", left)
+    assert not has_leaked("a=§;", f"a={MARK};")
+
+
+@pytest.mark.parametrize("syntax", SYNTAXES["shell"] + SYNTAXES["url"] + SYNTAXES["token"])
+def test_a_command_in_a_calls_arguments_loses_its_secret(syntax):
+    arguments = json.dumps({"command": syntax.replace("§", "Zq7" + "x9Kp2Lm4Vw8Rt")})
+    assert json.loads(redactor().text(arguments)) == {"command": syntax.replace("§", MARK)}
 
 
 def test_an_escaped_slash_hides_nothing():
