@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=DATA_SETS)
     parser.add_argument("--first", type=int, metavar="N", help="only the first N histories of each set")
     parser.add_argument("--neo4j", metavar="URI", help="also run on a scratch server; the namespaces stay")
+    parser.add_argument("--embedder", metavar="NAME", help="a model or its folder, in place of MiniLM")
     parser.add_argument("--no-embeddings", action="store_true")
     parser.add_argument("--no-reranker", action="store_true")
     parser.add_argument("--no-ablation", action="store_true")
@@ -50,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(options.cache, 60)) as cache:
         setup = Setup(
             stores={"embedded": folder} | ({"Neo4j": options.neo4j} if options.neo4j else {}),
-            embedder=None if options.no_embeddings else CachedEmbedder(cache),
+            embedder=None if options.no_embeddings else CachedEmbedder(cache, options.embedder),
             reranker=None if options.no_reranker else CachedReranker(cache),
             ablation=not options.no_ablation,
         )

@@ -33,7 +33,9 @@ class _Cached:
 
 
 class CachedEmbedder(_Cached):
-    name = ONNX_MINILM
+    def __init__(self, cache: sqlite3.Connection, name: str | None = None) -> None:
+        super().__init__(cache)
+        self.name = name or ONNX_MINILM
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._answers(texts, self._model.of_texts)
