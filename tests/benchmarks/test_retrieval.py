@@ -73,13 +73,13 @@ def test_any_copy_of_a_piece_of_evidence_counts_within_the_first_ten():
 def test_a_text_is_embedded_once_across_runs(tmp_path):
     seen = []
 
-    def encode(texts, **_):
+    def encode(texts):
         seen.extend(texts)
         return np.array([[len(text)] for text in texts], np.float32)
 
     for texts in (["a", "bb", "a"], ["ccc", "bb"]):
         with closing(sqlite3.connect(tmp_path / "cache")) as cache:
             embedder = CachedEmbedder(cache)
-            embedder._model = SimpleNamespace(encode=encode)
+            embedder._model = SimpleNamespace(of_texts=encode)
             assert embedder.embed(texts).tolist() == [[len(text)] for text in texts]
     assert seen == ["a", "bb", "ccc"]
