@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from types import TracebackType
 from typing import IO, Any, Self
 
@@ -45,8 +46,8 @@ class Memory(MemoryView):
     def __init__(self, log: Log, working: Working, models: Models, *, owns_store: bool) -> None:
         """Use `Memory.open`."""
         store, name = log.store, log.namespace
-        view = View(store.reader(name), store.blobs, name, store.cache_folder(name))
-        super().__init__(view, Searcher(view, store.vectors(name), *models))
+        view = log.view_as_it_is()
+        super().__init__(view, Searcher(view, store.vectors(name), *models, is_read_only=log.in_batch))
         self._models = models
         self._log = log
         self._working = working
@@ -55,7 +56,7 @@ class Memory(MemoryView):
     @property
     def _view(self) -> View:
         self._log.catch_up(if_able=True)
-        return self._given
+        return self._log.view_as_it_is() if self._log.in_batch() else self._given
 
     @classmethod
     def open(
@@ -130,6 +131,18 @@ class Memory(MemoryView):
             parent=parent,
         )
 
+    def batch(self) -> AbstractContextManager[None]:
+        """Commit the block's writes together as it ends, or none of them if it raises.
+
+        Events get their ids at once, and reads inside the block see them. The block holds the write lock, so
+        keep it short. An inner batch is part of the outer, and another thread's writes wait for the end.
+
+            with memory.batch():
+                for line in lines:
+                    session.message("user", line)
+        """
+        return self._log.batch()
+
     def configure(
         self,
         *,
@@ -189,6 +202,7 @@ class Memory(MemoryView):
 
         On Neo4j a query sees every namespace unless it filters on that.
         """
+        self._log.refuse_in_batch("cypher")
         self._log.catch_up(if_able=True)
         return run_query(self._log.store, self.name, query, params or {}, timeout=timeout, max_rows=max_rows)
 
@@ -255,6 +269,7 @@ class Memory(MemoryView):
 
         `rebuild` starts again, for another model. `progress` is told the events done, and of how many.
         """
+        self._log.refuse_in_batch("index")
         self._log.catch_up()
         return self._searcher.index(rebuild=rebuild, progress=progress)
 
@@ -275,10 +290,12 @@ class Memory(MemoryView):
 
     def verify(self, *, progress: Callable[[int, int], None] | None = None) -> VerifyReport:
         """Check every payload against its hash, and the graph against a replay of the log."""
+        self._log.refuse_in_batch("verify")
         return verify(self._log, progress)
 
     def rebuild(self, *, progress: Callable[[int, int], None] | None = None) -> int:
         """Derive the graph again, with today's rules and settings. Gives the number of events."""
+        self._log.refuse_in_batch("rebuild")
         return rebuild(self._log, progress)
 
     def migrate(
@@ -287,6 +304,8 @@ class Memory(MemoryView):
         """Copy the log into another memory, which is empty or an earlier copy. A second call resumes."""
         if not isinstance(target, Memory):
             raise InputError(f"the target must be a memory, not {type(target).__name__}; use Memory.open")
+        for log in (self._log, target._log):
+            log.refuse_in_batch("migrate")
         return migrate(self._log, target._log, progress)
 
     def forget(
@@ -302,4 +321,5 @@ class Memory(MemoryView):
         Name events, requests or states by their `ids`; or a `session`, all that happened `before` a time, or
         both; or `everything` in the namespace but its settings. A `dry_run` only reports.
         """
+        self._log.refuse_in_batch("forget")
         return forget(self._log, Wanted.of(ids, session, before, everything=everything), dry_run=dry_run)

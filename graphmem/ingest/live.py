@@ -68,6 +68,8 @@ class LiveList:
         A list that begins `after` an event is not taken for an earlier one that says the same.
         Gives how many of `self.messages` stayed as they were, which may be fewer than `same`.
         """
+        # What it remembers of the log would be wrong after a rollback.
+        self._log.refuse_in_batch("logging a message list")
         view = self._log.view()
         head = view.head()
         # If the log refuses a message, or is away, the next call starts afresh.

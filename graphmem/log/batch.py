@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from graphmem.log.analysis import Analysis, passages_of, preview_of
 from graphmem.log.deltas import describe_delta, load_deltas
 from graphmem.log.entries import Entry, abridge
 from graphmem.log.sources import Linker
 from graphmem.log.state_changes import add_delta, judged_by, recheck
 from graphmem.log.view import View
 from graphmem.model.errors import InputError
-from graphmem.model.events import Draft, Event, SessionInfo, happened_after
+from graphmem.model.events import Draft, Event, Request, SessionInfo, happened_after
 from graphmem.model.graph import Edge
 from graphmem.model.ids import event_id
 from graphmem.model.settings import settings_from
-from graphmem.model.text import Payload, as_text, is_fingerprint, one_line
+from graphmem.model.text import Payload, as_text, is_fingerprint
 from graphmem.rules import recall
 from graphmem.rules.disk_reads import is_disk_read
 from graphmem.rules.requests import advance
-from graphmem.rules.terms import passages
 from graphmem.rules.tool_rules import effects_of
 from graphmem.stores.blobs import INLINE_BYTES, pack
 from graphmem.stores.protocol import Changes, Transaction, WriteLookup
@@ -40,30 +40,51 @@ def _references(drafts: Sequence[Draft]) -> set[str]:
 class Batch:
     """Events that go to the store together. A delta or a setting is a batch of its own."""
 
-    def __init__(self, transaction: Transaction, view: View, entries: Sequence[Entry]) -> None:
-        self._transaction, self._view, self._entries = transaction, view, entries
-        drafts = [entry.draft for entry in entries]
-        stored = transaction.look_up(*lookup_for(entries))
+    def __init__(self, transaction: Transaction, view: View, rules: str | None) -> None:
+        """`rules` are settings that take the place of the namespace's."""
+        self._transaction, self._view = transaction, view
         self._changes = Changes(transaction.head())
-        self._settings = settings_from(drafts[0].rules or self._changes.head.settings)
-        self._sessions_before, self._requests, self._blobs = stored.sessions, stored.requests, stored.blobs
+        self._settings = settings_from(rules or self._changes.head.settings)
+        self._sessions_before: dict[str, SessionInfo] = {}
         self._sessions: dict[str, SessionInfo] = {}
-        earlier = view.whole([*stored.events.values(), *view.events_by_id(_references(drafts)).values()])
-        self._known = {name: event for event in earlier for name in (event.id, event.key)}
+        self._requests: dict[str, Request] = {}
+        self._blobs: dict[str, bool] = {}
+        self._known: dict[str, Event] = {}
         self._new: list[tuple[Event, Payload]] = []
+        self._analyses: dict[str, Analysis] = {}
         self._answers: list[Event] = []
 
-    def write(self, linker: Linker) -> list[tuple[Event, bool]]:
-        """Each entry's event, and whether it is new."""
-        written = [
+    def add(self, entries: Sequence[Entry]) -> list[tuple[Event, bool]]:
+        """Each entry's event, and whether it is new. Nothing is stored until `write`."""
+        self._look_up(entries)
+        return [
             (self._known[key], False) if (key := entry.draft.key) in self._known else (self._add(entry), True)
-            for entry in self._entries
+            for entry in entries
         ]
+
+    def _look_up(self, entries: Sequence[Entry]) -> None:
+        """Only what this batch has not met, since the store's account of the rest is out of date."""
+        sessions, keys, digests = lookup_for(entries)
+        stored = self._transaction.look_up(
+            [id for id in sessions if id not in self._sessions],
+            [key for key in keys if key not in self._known],
+            [digest for digest in digests if digest not in self._blobs],
+        )
+        self._sessions_before |= stored.sessions
+        self._requests |= stored.requests
+        self._blobs |= stored.blobs
+        references = [id for id in _references([each.draft for each in entries]) if id not in self._known]
+        earlier = self._view.whole([*stored.events.values(), *self._view.events_by_id(references).values()])
+        self._known |= {name: event for event in earlier for name in (event.id, event.key)}
+
+    def write(self, linker: Linker) -> None:
         if not self._new:
-            return written
+            return
         changes = self._changes
         self._supersede()
-        changes.edges += linker.link(self._new, self._sessions_before, self._settings.entity_patterns)
+        changes.edges += linker.link(
+            self._new, self._sessions_before, self._settings.entity_patterns, self._analyses
+        )
         changes.sessions += self._sessions.values()
         changes.events += (_as_stored(event) for event, _ in self._new)
         self._transaction.apply(changes)
@@ -73,7 +94,6 @@ class Batch:
             self._transaction.apply(Changes(changes.head, states=recheck(watchers, self._view)))
         if judged := judged_by((event for event, _ in self._new), self._view):
             self._transaction.apply(Changes(changes.head, states=recheck(judged, self._view)))
-        return written
 
     def _add(self, entry: Entry) -> Event:
         draft, head = entry.draft, self._changes.head
@@ -100,7 +120,7 @@ class Batch:
             at=draft.at,
             recorded_at=max(now, head.recorded_at or now),
             fields=entry.fields,
-            preview=_preview(draft.payload),
+            preview=entry.analysis.preview if entry.analysis else preview_of(draft.payload),
             sha256=entry.digest,
             size=len(entry.data),
             binary=isinstance(draft.payload, bytes),
@@ -128,6 +148,8 @@ class Batch:
         self._keep_payload(event, entry)
         self._known[event.id] = self._known[event.key] = event
         self._new.append((event, draft.payload))
+        if entry.analysis and entry.analysis.patterns == tuple(self._settings.entity_patterns):
+            self._analyses[event.id] = entry.analysis
         return event
 
     def _call(self, reference: str) -> Event:
@@ -200,15 +222,16 @@ class Batch:
     def _keep_payload(self, event: Event, entry: Entry) -> None:
         if event.forgotten:
             return
-        digest = event.sha256
+        digest, ahead = event.sha256, entry.analysis
         if digest not in self._blobs:
-            packed = pack(entry.data)
-            if len(packed) > INLINE_BYTES:
+            packed = (ahead and ahead.packed) or pack(entry.data)
+            if len(packed) > INLINE_BYTES and not entry.is_put:
                 self._view.blobs.put(self._view.namespace, digest, packed)
             self._changes.blobs[digest] = packed if len(packed) <= INLINE_BYTES else None
             self._blobs[digest] = False
         if event.is_content and not self._blobs[digest]:
-            self._changes.passages[digest] = list(passages(recall.without_recalled(entry.draft.payload)))
+            found = ahead.passages if ahead else None
+            self._changes.passages[digest] = passages_of(entry.draft.payload) if found is None else found
             self._blobs[digest] = True
 
 
@@ -216,14 +239,9 @@ def _is_recalled(entry: Entry) -> bool:
     draft = entry.draft
     if draft.kind == "tool_call":
         return recall.is_lookup(draft.tool, entry.arguments)
-    return draft.kind in ("message", "tool_result") and recall.is_all_recalled(draft.payload)
-
-
-def _preview(payload: Payload) -> str:
-    if (words := recall.without_recalled(payload)) != payload:
-        payload = words.strip() or "(recalled from memory)"
-    is_binary = isinstance(payload, bytes) and b"\0" in payload[:1024]
-    return f"({len(payload):,} bytes of binary data)" if is_binary else one_line(payload)
+    if draft.kind not in ("message", "tool_result"):
+        return False
+    return entry.analysis.is_all_recalled if entry.analysis else recall.is_all_recalled(draft.payload)
 
 
 def _as_stored(event: Event) -> Event:

@@ -2,9 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from graphmem.log.analysis import Analysis
 from graphmem.log.view import parse_arguments
 from graphmem.model import limits
 from graphmem.model.errors import InputError
@@ -26,10 +26,17 @@ class Entry:
     data: bytes
     fields: dict[str, Any]
     arguments: Any
+    analysis: Analysis | None = None
+    """If it was made ahead of the write."""
+    is_put: bool = False
+    """Whether its payload is already among the large blobs."""
+    _digest: str | None = None
 
-    @cached_property
+    @property
     def digest(self) -> str:
-        return "" if self.draft.forgotten else digest_of(self.data)
+        if self._digest is None:
+            self._digest = "" if self.draft.forgotten else digest_of(self.data)
+        return self._digest
 
 
 def entry_of(draft: Draft) -> Entry:

@@ -9,15 +9,15 @@ from collections import OrderedDict, defaultdict, deque
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from graphmem.log.analysis import Analysis, identifiers_in
 from graphmem.log.view import View
 from graphmem.model.events import Event, EventFilter, SessionInfo
 from graphmem.model.graph import Edge
 from graphmem.model.ids import entity_id
-from graphmem.model.text import Payload, as_text
+from graphmem.model.text import Payload
 from graphmem.rules.arguments import Parts, parts_of
-from graphmem.rules.identifiers import identifiers, is_distinctive
+from graphmem.rules.identifiers import is_distinctive
 from graphmem.rules.provenance import (
-    SOURCE_CHARS,
     Seen,
     Source,
     SourceQuality,
@@ -26,7 +26,6 @@ from graphmem.rules.provenance import (
     quoted_sources,
     uses,
 )
-from graphmem.rules.recall import without_recalled
 from graphmem.rules.spans import Wanted, entity_names, wanted
 from graphmem.rules.tool_rules import folder_of
 from graphmem.stores.protocol import Transaction
@@ -38,8 +37,10 @@ _CACHED_CHARS = 16 * 2**20
 Window = deque[Seen]
 
 
-def _parts(event: Event, patterns: Sequence[str] = ()) -> Parts | None:
-    return parts_of(event.arguments, patterns) if event.kind == "tool_call" and event.is_content else None
+def _parts(event: Event, patterns: Sequence[str] = (), ahead: Analysis | None = None) -> Parts | None:
+    if event.kind != "tool_call" or not event.is_content:
+        return None
+    return (ahead and ahead.parts) or parts_of(event.arguments, patterns)
 
 
 class RecentEvents:
@@ -90,9 +91,11 @@ class Linker:
         events: Sequence[tuple[Event, Payload]],
         before: Mapping[str, SessionInfo],
         patterns: Sequence[str],
+        analyses: Mapping[str, Analysis] | None = None,
     ) -> list[Edge]:
         """MENTIONS and USES for events that are not yet stored. `before` are their sessions without them."""
-        parts = {event.id: each for event, _ in events if (each := _parts(event, patterns))}
+        ahead = analyses or {}
+        parts = {e.id: each for e, _ in events if (each := _parts(e, patterns, ahead.get(e.id)))}
         tracing = {
             e.session for e, _ in events if (each := parts.get(e.id)) and (each.values or each.excerpts)
         }
@@ -110,8 +113,11 @@ class Linker:
             seen = Seen.of(event, payload, own)
             if window is not None:
                 window.append(seen)
-            text = as_text(without_recalled(payload[:SOURCE_CHARS])) if event.is_content else ""
-            for name in identifiers(text, patterns):
+            if not event.is_content:
+                continue
+            for name in (
+                ahead[event.id].identifiers if event.id in ahead else identifiers_in(payload, patterns)
+            ):
                 edges.append(Edge("MENTIONS", event.id, entity_id(name), event.seq))
                 if may_be_a_source(event):
                     mentioned[name].append(seen)

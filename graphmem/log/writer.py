@@ -2,24 +2,27 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
-from typing import Any, NamedTuple, TypeVar
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar, cast
 
 from graphmem.log.admission import Proposal, admit
-from graphmem.log.batch import Batch, lookup_for
+from graphmem.log.batch import lookup_for
+from graphmem.log.batching import BatchAwareReader, OpenBatch, batch_on, batching
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
-from graphmem.log.redacting import redacted_entry, tell_hooks
+from graphmem.log.preparing import Prepared
+from graphmem.log.redacting import tell_hooks
 from graphmem.log.rules import REBUILD_FIELD
 from graphmem.log.sources import Linker, RecentEvents
 from graphmem.log.spool import Spool
 from graphmem.log.view import View
-from graphmem.model.errors import ConflictError, DeltaError, Refusal, UnwritableError
+from graphmem.log.write import Write
+from graphmem.model.errors import ConflictError, DeltaError, InputError, Refusal, UnwritableError
 from graphmem.model.events import SETTINGS_SESSION, Draft, Event
 from graphmem.model.settings import Settings
 from graphmem.model.states import Delta, DeltaResult
 from graphmem.model.text import to_json
-from graphmem.stores.protocol import Store, Transaction, WriteLookup
+from graphmem.stores.protocol import Reader, Store, Transaction, WriteLookup
 
 T = TypeVar("T")
 
@@ -52,7 +55,8 @@ class Log:
 
     def catch_up(self, *, if_able: bool = False) -> None:
         """Drain what hooks have recorded. A write must come after it, but a mere read can do without."""
-        if self._inbox and not self._inbox.spool.is_empty():
+        # A record is removed once it is logged, so a batch that may yet be rolled back must leave it.
+        if self._inbox and not self.in_batch() and not self._inbox.spool.is_empty():
             try:
                 self._inbox.drain(self._inbox.spool, Log(self.store, self.namespace, self._recent))
             except UnwritableError as error:
@@ -62,18 +66,60 @@ class Log:
 
     def view(self, *, only_to_read: bool = False) -> View:
         self.catch_up(if_able=only_to_read)
+        return self.view_as_it_is()
+
+    def view_as_it_is(self) -> View:
+        """Without what hooks have recorded since the last read or write."""
         store, name = self.store, self.namespace
-        return View(store.reader(name), store.blobs, name, store.cache_folder(name))
+        caches = None if self.in_batch() else store.cache_folder(name)
+        return View(cast(Reader, BatchAwareReader(store, name)), store.blobs, name, caches)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """The caller's writes commit together as the block ends. An inner batch is part of the outer."""
+        if (outer := self._batch()) is None:
+            self.catch_up()
+            with batching(self.store, self.namespace, self._recent):
+                yield
+            return
+        try:
+            yield
+        except BaseException:
+            outer.roll_back()
+            raise
+
+    def in_batch(self) -> bool:
+        return batch_on(self.store) is not None
+
+    def refuse_in_batch(self, what: str) -> None:
+        if self.in_batch():
+            raise InputError(f"{what} cannot be part of a batch; call it before or after the `with` block")
+
+    def _batch(self) -> OpenBatch | None:
+        if (batch := batch_on(self.store)) and batch.namespace != self.namespace:
+            raise InputError(
+                f"a batch of namespace {batch.namespace!r} is open; write to {self.namespace!r} after it"
+            )
+        return batch
 
     def append(self, drafts: Sequence[Draft]) -> list[tuple[Event, bool]]:
         """Log all the drafts or none. Gives each one's event, and whether it is new."""
-        entries = [entry_of(draft) for draft in drafts]
-        return self._write(lambda write: write.append(entries), lookup_for(entries)) if entries else []
+        return self.append_entries([entry_of(draft) for draft in drafts])
+
+    def append_entries(self, entries: Sequence[Entry]) -> list[tuple[Event, bool]]:
+        if not entries:
+            return []
+        if batch := self._batch():
+            return batch.run(lambda write: write.defer(entries), flushed=False)
+        prepared = Prepared(entries)
+        if prepared.is_large:
+            prepared.prepare(self.view())
+        return self._write(lambda write: write.store(prepared), lookup_for(prepared.entries))
 
     def update(self, draft: Draft, proposal: Proposal, *, partial: bool) -> DeltaResult:
         """Log a delta as `draft`'s payload: all of it or nothing, or with `partial` its valid part."""
 
-        def work(write: _Write) -> DeltaResult:
+        def work(write: Write) -> DeltaResult:
             stored = write.transaction.look_up([draft.session], [draft.key], [])
             if logged := stored.events.get(draft.key):
                 return _result(
@@ -99,7 +145,7 @@ class Log:
         `plan` runs under the lock, and each of its steps sees the ones before.
         """
 
-        def work(write: _Write) -> list[DeltaResult]:
+        def work(write: Write) -> list[DeltaResult]:
             results = []
             for step in plan(write.view):
                 if isinstance(step, Draft):
@@ -118,7 +164,7 @@ class Log:
     def configure(self, changes: Mapping[str, Any], *, retroactive: bool = False) -> Settings:
         """Log the settings with these changes, unless they are already in force."""
 
-        def work(write: _Write) -> Settings:
+        def work(write: Write) -> Settings:
             before = write.view.settings()
             after = Settings(**(dict(before) | dict(changes)))
             if after != before or retroactive:
@@ -128,42 +174,24 @@ class Log:
                 write.append([entry_of(draft)])
             return after
 
+        self.refuse_in_batch("configure")
         settings = self._write(work)
         if self._inbox:
             tell_hooks(self._inbox.spool, settings)
         return settings
 
-    def _write(self, work: Callable[["_Write"], T], likely: WriteLookup | None = None) -> T:
+    def _write(self, work: Callable[[Write], T], likely: WriteLookup | None = None) -> T:
+        if batch := self._batch():
+            return batch.run(work)
+
         def attempt(transaction: Transaction) -> tuple[T, Linker]:
-            write = _Write(transaction, View(transaction, self.store.blobs, self.namespace), self._recent)
+            write = Write(transaction, View(transaction, self.store.blobs, self.namespace), self._recent)
             return work(write), write.linker
 
         self.catch_up()
         result, linker = self.store.write(self.namespace, attempt, likely)
         linker.commit()
         return result
-
-
-class _Write:
-    def __init__(self, transaction: Transaction, view: View, recent: RecentEvents) -> None:
-        self.transaction, self.view = transaction, view
-        self.linker = Linker(transaction, view, recent, transaction.head().epoch)
-
-    def append(self, entries: Sequence[Entry]) -> list[tuple[Event, bool]]:
-        redactor = self.view.redactor()
-        # A replayed event must stay as it is, since deltas hold spans of it.
-        entries = [entry if entry.draft.seq else redacted_entry(entry, redactor) for entry in entries]
-        batches = (Batch(self.transaction, self.view, batch) for batch in _batches(entries))
-        return [written for batch in batches for written in batch.write(self.linker)]
-
-
-def _batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
-    """A delta reads the graph as it stands, and a setting changes the rules, so each goes alone."""
-    for alone, run in groupby(entries, lambda entry: entry.draft.kind in ("state_delta", "setting")):
-        if alone:
-            yield from ([entry] for entry in run)
-        else:
-            yield list(run)
 
 
 def _result(event: Event, delta: Delta, refusals: Sequence[Refusal] = ()) -> DeltaResult:

@@ -16,6 +16,14 @@ PASSAGE_LENGTH = 1_000
 """In characters: about as much as a small embedding model reads."""
 _LONGEST_TERM, _LONGEST_PART = 64, 24
 _CACHED_WORDS = 200_000
+MINIFIED_PASSAGES = 100
+
+_CLASSES = {"A": string.ascii_uppercase, "a": f"{string.ascii_lowercase}{string.digits}+/\\", "\n": "\r\n"}
+_CLASSES |= {" ": " \t", ";": "();="}
+_SHAPES = bytes(
+    ord(next((name for name, members in _CLASSES.items() if chr(byte) in members), "."))
+    for byte in range(256)
+)
 
 _KEPT = set(f"{string.ascii_letters}{string.digits}_".encode()) | set(range(128, 256))
 _PUNCTUATION_TO_SPACE = bytes(byte if byte in _KEPT else 32 for byte in range(256))
@@ -83,19 +91,37 @@ def terms(payload: Payload) -> str:
 
 
 def passages(payload: Payload) -> Iterator[Passage]:
-    """A payload in pieces that end at a line or a word where they can. Bytes that are not text have none."""
+    """A payload in pieces that end at a line or a word where they can.
+
+    Bytes that are not text have none. Nor has base64, or minified code after its first passages.
+    """
     if isinstance(payload, bytes) and b"\0" in payload[:1024]:
         return
     text = payload if isinstance(payload, str) else payload.decode("latin-1")
-    start = 0
+    start = minified = 0
     while start < len(text):
         end = start + PASSAGE_LENGTH
         if end < len(text):
             breaks = (text.rfind(mark, start + PASSAGE_LENGTH // 2, end) for mark in ("\n", ". ", " ", ","))
             end = next((position + 1 for position in breaks if position >= 0), end)
-        if found := terms(payload[start:end]):
+        piece = payload[start:end]
+        shape = encode(piece).translate(_SHAPES) if len(piece) >= PASSAGE_LENGTH // 2 else b""
+        minified += (is_minified := _is_minified(shape))
+        is_data = _is_base64(shape) or (is_minified and minified > MINIFIED_PASSAGES)
+        if not is_data and (found := terms(piece)):
             yield Passage(start, min(end, len(text)), found)
         start = end
+
+
+def _is_base64(shape: bytes) -> bool:
+    """Nothing but its alphabet, in long lines, and with as many capitals as no names have."""
+    if not shape or b" " in shape or b"." in shape or b";" in shape:
+        return False
+    return shape.count(b"\n") < len(shape) / 25 and len(shape) / 4 < shape.count(b"A") < len(shape) * 0.7
+
+
+def _is_minified(shape: bytes) -> bool:
+    return b"\n" not in shape and shape.count(b";") > len(shape) / 16 > shape.count(b" ")
 
 
 def rarity(holders: int, total: int) -> float:

@@ -32,6 +32,8 @@ class Searcher:
     vectors: Vectors
     embedding: Embedding | None
     reranking: Reranking | None
+    is_read_only: Callable[[], bool] = bool
+    """Whether the caller is inside a batch, whose events may never be committed."""
 
     def load_models(self) -> None:
         for model in (self.embedding, self.reranking):
@@ -89,7 +91,7 @@ class Searcher:
             _warn(notices, f"searched by keyword only: {error}")
             return None, max(0, last - self.vectors.coverage().seq)
         try:
-            if 0 < last - coverage.seq <= BATCH:
+            if 0 < last - coverage.seq <= BATCH and not self.is_read_only():
                 coverage = indexer.advance(coverage, last)
         except (ModelError, StoreError) as error:
             _warn(notices, f"the newest events could not be embedded: {error}")

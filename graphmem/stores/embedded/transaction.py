@@ -47,12 +47,13 @@ class EmbeddedTransaction(EmbeddedReader):
         return self._head
 
     def look_up(self, sessions: Sequence[str], keys: Sequence[str], digests: Sequence[str]) -> WriteState:
-        found = self.sessions(sessions)
+        found = self.sessions(sessions) if sessions else []
         current = [session.request for session in found if session.request]
+        requests = self.requests(len(current), ids=current) if current else []
         blobs = self._among("SELECT sha256, indexed FROM blobs WHERE ns = :ns AND sha256 IN ({})", digests)
         return WriteState(
             sessions={session.id: session for session in found},
-            requests={request.session: request for request in self.requests(len(current), ids=current)},
+            requests={request.session: request for request in requests},
             events=self.events_by_key(keys),
             blobs={digest.hex(): bool(indexed) for digest, indexed in blobs},
         )

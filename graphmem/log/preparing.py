@@ -1,0 +1,70 @@
+"""Doing the work of a large write before it takes the lock, by the settings that are then in force."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from graphmem.log.analysis import analyse
+from graphmem.log.entries import Entry
+from graphmem.log.redacting import redacted_entry
+from graphmem.log.view import View, redactor_of
+from graphmem.model.errors import StoreError
+from graphmem.model.settings import settings_from
+from graphmem.rules.redaction import Redactor
+
+LARGE_BYTES = 64 * 1024
+"""A smaller write would spend more on reading the settings twice than it saves the others."""
+HUGE_BYTES = 4 * 2**20
+"""A packed payload of this size also goes to the disk before the lock is taken."""
+
+
+class Prepared:
+    """The entries of one write. `given` are as the caller gave them."""
+
+    def __init__(self, given: Sequence[Entry]) -> None:
+        self._given = self.entries = given
+        self._settings: str | None = None
+        self._put_early: set[str] = set()
+
+    @property
+    def is_large(self) -> bool:
+        return sum(len(entry.data) for entry in self._given) >= LARGE_BYTES
+
+    def prepare(self, view: View) -> None:
+        self._settings = view.head().settings
+        settings = settings_from(self._settings)
+        self.entries = _redacted(self._given, redactor_of(settings))
+        waiting = [each for each in self.entries if each.analysis is None and not each.draft.forgotten]
+        if not waiting:
+            return
+        logged = view.events_by_key([entry.draft.key for entry in waiting])
+        stored = set(view.reader.blobs(list({entry.digest for entry in waiting})))
+        for entry in (each for each in waiting if each.draft.key not in logged):
+            data = None if entry.digest in stored else entry.data
+            stored.add(entry.digest)
+            entry.analysis = analyse(entry.draft.payload, data, entry.arguments, settings.entity_patterns)
+            if len(packed := entry.analysis.packed or b"") >= HUGE_BYTES:
+                # It is tried again under the lock, where no `forget` can be clearing the folder.
+                with suppress(StoreError):
+                    view.blobs.put(view.namespace, entry.digest, packed)
+                    self._put_early.add(entry.digest)
+
+    def under_lock(self, view: View) -> Sequence[Entry]:
+        """The entries as the settings have them now. `view` is the transaction's."""
+        if view.head().settings != self._settings:
+            return _redacted(self._given, view.redactor())
+        if not self._put_early:
+            return self.entries
+        # Until its event is logged, a blob is one that `forget` clears away.
+        kept = self._put_early.intersection(view.blobs.digests(view.namespace))
+        return [replace(entry, is_put=True) if entry.digest in kept else entry for entry in self.entries]
+
+    def clear_unused(self, view: View) -> None:
+        """After the write, and still under the lock: a new setting may have redacted the payload."""
+        if self._put_early and (unused := self._put_early - view.reader.blobs([*self._put_early]).keys()):
+            view.blobs.delete(view.namespace, [*unused])
+
+
+def _redacted(entries: Sequence[Entry], redactor: Redactor) -> list[Entry]:
+    # A replayed event must stay as it is, since deltas hold spans of it.
+    return [entry if entry.draft.seq else redacted_entry(entry, redactor) for entry in entries]
