@@ -1,6 +1,6 @@
 """Built-in rules as a later graphmem might have them."""
 
-from graphmem.log import batch, sources
+from graphmem.log import analysis, batch
 from graphmem.rules import derivation, identifiers, mentions, requests, terms, tool_rules
 
 
@@ -13,13 +13,13 @@ def change_rules(patch, *, raise_version=True):
         found = [name for name in identifiers.identifiers(text, patterns) if not name.endswith(("1", "1x"))]
         return [*dict.fromkeys([*found, *(word for word in ("costs", "see") if word in text)])]
 
-    for module in (sources, mentions):
+    for module in (analysis, mentions):
         patch.setattr(module, "identifiers", other_identifiers)
 
     built_in, path_in, preview, gist = (
         tool_rules._built_in,
         tool_rules.shell.path_in,
-        batch._preview,
+        analysis.preview_of,
         requests._gist,
     )
     added = {
@@ -29,7 +29,8 @@ def change_rules(patch, *, raise_version=True):
     rules = {tool: [tool_rules.ToolRule(tool=tool, **rule)] for tool, rule in added.items()}
     patch.setattr(tool_rules, "_built_in", lambda tool: rules.get(tool) or built_in(tool))
     patch.setattr(tool_rules.shell, "path_in", lambda folder, name: path_in(folder, name).upper())
-    patch.setattr(batch, "_preview", lambda payload: preview(payload).replace(" ", "  "))
+    for module in (analysis, batch):
+        patch.setattr(module, "preview_of", lambda payload: preview(payload).replace(" ", "  "))
     patch.setattr(requests, "_gist", lambda event: gist(event).title())
 
     analyzer = terms._Analyzer()
