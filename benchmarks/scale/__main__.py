@@ -19,6 +19,7 @@ from benchmarks.scale import (
     maintenance,
     neo4j_bulk,
     neo4j_search,
+    neo4j_shared,
     neo4j_write,
     peers,
     write,
@@ -30,6 +31,7 @@ from benchmarks.scale.measuring import apart
 PARTS: dict[str, dict[Store, Measure]] = {
     "write": {"embedded": write.measure, "neo4j": neo4j_write.measure},
     "import": {"embedded": bulk.measure, "neo4j": neo4j_bulk.measure},
+    "shared": {"neo4j": neo4j_shared.measure},
     "growth": {"embedded": growth.measure, "neo4j": growth.measure},
     "grep": {"embedded": grep.measure, "neo4j": grep.measure},
     "search": {"neo4j": neo4j_search.measure},

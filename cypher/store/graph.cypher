@@ -74,6 +74,26 @@ CALL (premise) { MATCH (premise)<-[:DERIVED_FROM*]-(s) RETURN DISTINCT s }
 WITH DISTINCT s
 RETURN properties(s) AS state
 
+// name: referrers
+UNWIND $ids AS id
+MATCH (target:State {namespace: $namespace, id: id}) USING INDEX target:State(namespace, id)
+CALL (target) { MATCH (target)<-[:DERIVED_FROM|SUPERSEDES|SUPPORTS|FOLLOWS*]-(s) RETURN DISTINCT s }
+WITH DISTINCT s
+RETURN properties(s) AS state
+
+// name: chain
+<<nodes>>
+CALL (n) { MATCH (n)-[:SUPERSEDES*0..]-(other) RETURN DISTINCT other }
+WITH other LIMIT $limit
+RETURN collect(other.id) AS ids
+
+// name: last_successors
+UNWIND $ids AS id
+MATCH (first:State {namespace: $namespace, id: id}) USING INDEX first:State(namespace, id)
+CALL (first) { MATCH (first)<-[:SUPERSEDES*]-(s) RETURN DISTINCT s }
+WITH id, s WHERE NOT EXISTS { (s)<-[:SUPERSEDES]-() }
+RETURN id, s.id AS successor
+
 // name: newest
 UNWIND $resources AS thing
 CALL (thing) {
@@ -85,10 +105,17 @@ RETURN thing, properties(e) AS event
 
 // name: touching
 UNWIND $resources AS thing
-MATCH (t:Touch {owner: $namespace, thing: thing}) USING INDEX t:Touch(owner, thing, seq) WHERE t.seq <= $last
-WITH thing, t.seq AS seq
+CALL (thing) {
+  MATCH (t:Touch {owner: $namespace, thing: thing}) USING INDEX t:Touch(owner, thing, seq) WHERE t.seq <= $last
+  RETURN t.seq AS seq ORDER BY t.owner DESC, t.thing DESC, t.seq DESC LIMIT $limit
+}
 MATCH (e:Event {namespace: $namespace, id: 'e' + seq}) USING INDEX e:Event(namespace, id)
 RETURN thing, properties(e) AS event ORDER BY seq
+
+// name: first_touch_after
+MATCH (t:Touch {owner: $namespace, thing: $resource}) USING INDEX t:Touch(owner, thing, time)
+WHERE t.time > $time AND t.seq <= $last
+RETURN min(t.seq) AS seq
 
 // name: watchers
 UNWIND $resources AS thing
@@ -98,12 +125,26 @@ MATCH (s:State {namespace: $namespace, id: id}) USING INDEX s:State(namespace, i
 RETURN properties(s) AS state
 
 // name: mentions
-UNWIND $entities AS id
-MATCH (entity:Entity {namespace: $namespace, id: id})
-CALL (entity) {
-  MATCH (entity)<-[:MENTIONS]-(e)
-  WHERE (e.kind = 'tool_result' OR e.kind = 'message' AND coalesce(e.role, '') <> 'assistant')
-    AND (e.session = $session OR NOT e.isolated) AND ($last IS NULL OR e.seq <= $last)
-  RETURN e ORDER BY e.session = $session DESC, e.seq DESC LIMIT $limit
+// Expanding from the entity would read every mention of it, and all of a namespace's sessions may share one.
+OPTIONAL MATCH (s:Session {namespace: $namespace, id: $session}) USING INDEX s:Session(namespace, id)
+WITH s.seq AS first, NOT s.isolated AS shared
+UNWIND $entities AS name
+CALL (name, first, shared) {
+  MATCH (e)-[m:MENTIONS {owner: $namespace, entity: name, shared: shared}]->()
+  USING INDEX SEEK m:MENTIONS(owner, entity, shared, seq)
+  WHERE m.seq >= first AND m.seq <= $last AND e.session = $session
+  WITH e, m ORDER BY m.owner DESC, m.entity DESC, m.shared DESC, m.seq DESC LIMIT $limit
+  RETURN collect(e) AS own
 }
-RETURN entity.name AS name, properties(e) AS event
+CALL (name, own) {
+  UNWIND CASE WHEN size(own) < $limit THEN [name] ELSE [] END AS wanted
+  CALL (wanted) {
+    MATCH (e)-[m:MENTIONS {owner: $namespace, entity: wanted, shared: true}]->()
+    USING INDEX SEEK m:MENTIONS(owner, entity, shared, seq)
+    WHERE m.seq <= $last AND e.session <> $session
+    RETURN e ORDER BY m.owner DESC, m.entity DESC, m.shared DESC, m.seq DESC LIMIT $limit
+  }
+  RETURN collect(e) AS others
+}
+UNWIND (own + others)[..$limit] AS e
+RETURN name, properties(e) AS event

@@ -8,10 +8,21 @@ SET n.locked = true REMOVE n.locked
 <<take_lock>>
 RETURN properties(n) AS head
 
-// name: lock_and_look_up
+// name: sign
+// The keys of the last writes tell a client whether a commit took place whose answer it never got.
+WITH n, coalesce(n.writes, []) AS writes
+SET n.writes = ([$write] + writes)[..32]
+WITH n, $write IN writes AS committed
+
+// name: begin_write
 <<take_lock>>
-WITH n
-<<look_up>>, properties(n) AS head
+<<sign>>
+RETURN properties(n) AS head, committed
+
+// name: begin_write_and_look_up
+<<take_lock>>
+<<sign>>
+<<look_up>>, properties(n) AS head, committed
 
 // name: look_up
 RETURN
@@ -36,7 +47,8 @@ OPTIONAL MATCH (s:Session {namespace: $namespace, id: row.session}) USING INDEX 
 FOREACH (whole IN [each IN [r, s] WHERE each IS NOT NULL] | CREATE (e)-[:PART_OF {seq: e.seq}]->(whole))
 FOREACH (name IN row.mentions |
   MERGE (entity:Entity {namespace: $namespace, id: 'entity:' + name}) ON CREATE SET entity.name = name
-  CREATE (e)-[:MENTIONS {seq: e.seq}]->(entity)
+  CREATE (e)-[m:MENTIONS {seq: e.seq}]->(entity)
+  SET m += CASE WHEN row.is_source THEN {owner: $namespace, entity: name, shared: NOT e.isolated} ELSE {} END
 )
 
 // name: put_events
@@ -53,10 +65,6 @@ CALL () {
 CALL () {
   UNWIND $passages AS row
   CREATE (:Passage {owner: $namespace, scope: $scope, sha256: row[0], start: row[1], end: row[2], terms: row[3]})
-}
-CALL () {
-  UNWIND $touches AS row
-  CREATE (:Touch {owner: $namespace, thing: row[0], seq: row[1]})
 }
 CALL () {
   UNWIND $sessions AS row
@@ -77,6 +85,11 @@ CALL () {
   <<wholes_of_event>>
   CREATE (e:Event) SET e = row.event
   <<link_event>>
+}
+CALL () {
+  UNWIND $touches AS row
+  MATCH (e:Event {namespace: $namespace, id: 'e' + row[1]}) USING INDEX e:Event(namespace, id)
+  CREATE (:Touch {owner: $namespace, thing: row[0], seq: row[1], time: coalesce(e.at, e.recorded_at)})
 }
 CALL () {
   UNWIND $edges AS row

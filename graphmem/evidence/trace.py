@@ -9,7 +9,7 @@ from graphmem.log.view import View
 from graphmem.model.errors import InputError
 from graphmem.model.events import Event, by_happening
 from graphmem.model.graph import Edge, EdgeType, Entity, Node
-from graphmem.model.states import StateNode
+from graphmem.model.states import StateFilter, StateNode
 from graphmem.stores.protocol import Direction
 
 GROUNDS: tuple[EdgeType, ...] = ("DERIVED_FROM", "CITES", "RESULT_OF", "USES")
@@ -70,15 +70,26 @@ def _walk(
 def history(view: View, id: str) -> list[Node]:
     """The states or results that supersession joins to this one, oldest first."""
     node = view.get(id)
-    ids, frontier = {id}, [id]
-    while frontier and len(ids) < _HISTORY_STEPS:
-        edges = view.edges(frontier, ["SUPERSEDES"], "out", _HISTORY_STEPS)
-        edges += view.edges(frontier, ["SUPERSEDES"], "in", _HISTORY_STEPS)
-        frontier = list({end for edge in edges for end in (edge.source, edge.target)} - ids)
-        ids.update(frontier)
     if isinstance(node, Event):
-        return view.whole_nodes(sorted(view.events_by_id(ids).values(), key=by_happening))
-    return [*_states_in_order(view.states_by_id(ids))] if isinstance(node, StateNode) else [node]
+        results = view.events_by_id([id, *view.chain(id, _HISTORY_STEPS)])
+        return view.whole_nodes(sorted(results.values(), key=by_happening))
+    if not isinstance(node, StateNode):
+        return [node]
+    # The store has only today's edges, but a view of the past holds all its states in memory.
+    ids = [id, *view.chain(id, _HISTORY_STEPS)] if view.last is None else None
+    return [*_states_in_order(_joined_to(node, view.states(StateFilter(ids=ids))))]
+
+
+def _joined_to(first: StateNode, states: Sequence[StateNode]) -> dict[str, StateNode]:
+    """A state that is out of view breaks the chain."""
+    by_id = {state.id: state for state in states}
+    joined, waiting = {first.id}, [first]
+    for state in waiting:
+        for id in (*state.supersedes, state.superseded_by):
+            if id in by_id and id not in joined:
+                joined.add(id)
+                waiting.append(by_id[id])
+    return {id: state for id, state in by_id.items() if id in joined}
 
 
 def _states_in_order(states: dict[str, StateNode]) -> list[StateNode]:

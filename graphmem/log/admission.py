@@ -10,14 +10,12 @@ from graphmem.log.state_changes import named_states
 from graphmem.log.view import View
 from graphmem.model import limits
 from graphmem.model.errors import InputError, NotFoundError, Refusal
-from graphmem.model.graph import STATE_RELATIONS
 from graphmem.model.ids import label_of
 from graphmem.model.sizes import least_size
 from graphmem.model.states import Delta, Origin, Quote, State, StateNode
 from graphmem.rules import isu
 
 StateLike = State | Mapping[str, Any]
-_ALL = 2**31 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +78,8 @@ def admit(proposal: Proposal, request: str | None, view: View) -> tuple[Delta, l
         except (InputError, NotFoundError) as error:
             refusals.append(Refusal(name, state.id, str(error)))
     delta = Delta(valid["add"], valid["update"], proposal.remove, proposal.retire, proposal.origin)
-    return isu.sift(delta, _surroundings(delta, view), request, refusals)
+    known, ends = _surroundings(delta, view)
+    return isu.sift(delta, known, request, refusals, ends)
 
 
 def _given(state: StateLike) -> dict[str, Any]:
@@ -91,19 +90,20 @@ def _given(state: StateLike) -> dict[str, Any]:
     return {str(name): value for name, value in state.items()}
 
 
-def _surroundings(delta: Delta, view: View) -> dict[str, StateNode]:
-    """The states that `isu.sift` needs to see."""
+def _surroundings(delta: Delta, view: View) -> tuple[dict[str, StateNode], dict[str, str]]:
+    """The states that `isu.sift` needs to see, and where each chain ends that the delta would fork."""
     known = named_states(delta, view)
-    frontier = [id for id in (*(state.id for state in delta.update), *delta.remove) if id in known]
-    referrers = set(frontier)
-    while frontier:
-        edges = view.edges(frontier, list(STATE_RELATIONS.values()), "in", _ALL)
-        frontier = list({edge.source for edge in edges} - referrers)
-        referrers.update(frontier)
-    known |= view.states_by_id(referrers - known.keys())
-    chain = {id for state in delta.written for id in state.supersedes}
-    seen = set(chain)
-    while chain := {after for id in chain if id in known and (after := known[id].superseded_by)} - seen:
-        seen |= chain
-        known |= view.states_by_id(chain - known.keys())
-    return known
+    rewritten = [id for id in (*(state.id for state in delta.update), *delta.remove) if id in known]
+    referrers = {state.id: state for state in view.reader.referrers(rewritten)} if rewritten else {}
+    taken = {
+        id
+        for state in delta.written
+        for id in state.supersedes
+        if id in known and known[id].superseded_by not in (None, state.id)
+    }
+    ends = view.reader.last_successors([*taken]) if taken else {}
+    # The delta may cut a chain that it rewrites a part of, so that one is needed whole.
+    if cut := [id for id, end in ends.items() if end in referrers or end in rewritten]:
+        referrers |= {state.id: state for state in view.reader.referrers(cut)}
+        ends = {id: end for id, end in ends.items() if id not in cut}
+    return known | referrers | view.states_by_id(ends.values()), ends

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from graphmem.log.touches import StoredTouches
 from graphmem.model.errors import NotFoundError, StoreError
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
 from graphmem.model.graph import Edge, EdgeType, Entity, Node
@@ -241,6 +242,10 @@ class View:
         """Newest first."""
         return self.reader.edges(ids, types, direction, limit, self.last) if ids else []
 
+    def chain(self, id: str, limit: int) -> list[str]:
+        """The ids that supersession joins to this one today. Look them up to learn which are in view."""
+        return self.reader.chain(id, limit)
+
     def newest(self, keys: Sequence[str], last: int | None = None) -> dict[str, Event]:
         """The last result with each supersession key, up to step `last`."""
         return self._in_view(self.reader.newest(keys, self.bound(EventFilter(last=last)).last))
@@ -290,6 +295,6 @@ class View:
         return Evidence(
             cited=cited,
             newest=self.reader.newest(keys, self.last) if keys else {},
-            touching=self.reader.touching(resources, self.last) if resources else {},
+            touches=StoredTouches(self.reader, resources, self.last),
             payload=lambda event: read(known.setdefault(event.id, event).id),
         )

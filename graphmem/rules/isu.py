@@ -14,12 +14,17 @@ Known = Mapping[str, StateNode]
 
 
 def sift(
-    delta: Delta, known: Known, request: str | None, refused: Sequence[Refusal] = ()
+    delta: Delta,
+    known: Known,
+    request: str | None,
+    refused: Sequence[Refusal] = (),
+    ends: Mapping[str, str] | None = None,
 ) -> tuple[Delta, list[Refusal]]:
     """Split a delta into its valid part, and the refusals of the rest.
 
     `known` holds each state that the delta names, their successors, and every state that refers, at any
     depth, to one that is updated or removed. `refused` are operations that the caller already turned down.
+    `ends` gives the last successor of some states, in which case `known` can do without those between.
     """
     refusals = list(refused)
     # Refusing one operation can strand another that points to it, so go round until nothing more falls.
@@ -27,7 +32,7 @@ def sift(
         found = (
             list(_check_ids(delta, known, request))
             or list(_check_references(delta, known, {each.id for each in refusals}))
-            or list(_check_successors(delta, known))
+            or list(_check_successors(delta, known, ends or {}))
             or list(_check_cycles(delta, known))
             or list(_check_removals(delta, known))
         )
@@ -121,7 +126,7 @@ def _check_removals(delta: Delta, known: Known) -> Iterator[Refusal]:
                 yield Refusal("remove", id, f"{state.id!r} refers to it; supersede it instead")
 
 
-def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
+def _check_successors(delta: Delta, known: Known, ends: Mapping[str, str]) -> Iterator[Refusal]:
     rewritten = {state.id: state.supersedes for state in delta.update}
     rewritten |= {id: [] for id in delta.remove}
     successors = {
@@ -134,7 +139,7 @@ def _check_successors(delta: Delta, known: Known) -> Iterator[Refusal]:
         if taken is None:
             successors |= dict.fromkeys(state.supersedes, state.id)
             continue
-        current, seen = taken, set()
+        current, seen = ends.get(taken, taken), set()
         while current in successors and current not in seen:
             seen.add(current)
             current = successors[current]

@@ -1,8 +1,10 @@
 """A state's status, as a pure function of the log."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from itertools import takewhile
+from typing import Protocol
 
 from graphmem.model.events import Event, by_happening, happened_after
 from graphmem.model.states import Cause, Quote, StateNode, copy_with
@@ -13,6 +15,15 @@ from graphmem.rules.quotes import locate
 _PATH_STEPS = 100
 
 
+class Touches(Protocol):
+    """By resource: the results that read or changed it. By `judged_key`: the disk reads of a cited event."""
+
+    def newest_first(self, resource: str) -> Iterator[Event]: ...
+
+    def since(self, resource: str, event: Event) -> Sequence[Event]:
+        """In log order and without gaps, from far enough back to hold all that happened after `event`."""
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """What the log says about some cited events."""
@@ -20,8 +31,7 @@ class Evidence:
     cited: Mapping[str, Event]
     newest: Mapping[str, Event]
     """By supersession key: the result that answers it now."""
-    touching: Mapping[str, Sequence[Event]]
-    """By resource: the results that read or changed it. By `judged_key`: the disk reads of a cited event."""
+    touches: Touches
     payload: Callable[[Event], Payload]
 
 
@@ -55,7 +65,8 @@ def evidence_cause(state: StateNode, evidence: Evidence) -> Cause | None:
 
 def _on_disk(quote: Quote, evidence: Evidence) -> tuple[Event | None, Event | None]:
     """The disk read that missed the evidence, if no tool has shown it since, and the last that found it."""
-    reads = disk_reads.latest_of_each_file(evidence.touching.get(disk_reads.judged_key(quote.event), ()))
+    judging = [*evidence.touches.newest_first(disk_reads.judged_key(quote.event))]
+    reads = disk_reads.latest_of_each_file(reversed(judging))
     citation, gone, found = disk_reads.citation_of(quote), None, None
     for read in reads:
         verdict = disk_reads.verdicts_of(read).get(citation)
@@ -71,7 +82,7 @@ def _is_shown_after(read: Event, quote: Quote, evidence: Evidence) -> bool:
     return file in cited.reads and any(
         event.sha256 == cited.sha256
         or (quote.text is not None and disk_reads.has_words(as_text(evidence.payload(event)), quote.text))
-        for event in evidence.touching.get(file, ())
+        for event in evidence.touches.since(file, read)
         if file in event.reads and happened_after(event, read) and not disk_reads.is_disk_read(event)
     )
 
@@ -84,7 +95,10 @@ def _holds(result: Event, quote: Quote, evidence: Evidence) -> bool:
 
 def _unread_change(resource: str, latest: Event, quote: Quote, evidence: Evidence) -> Event | None:
     """The last action on the resource since `latest`, unless a read after it showed the evidence again."""
-    since = [event for event in evidence.touching.get(resource, ()) if happened_after(event, latest)]
+    # Nothing that came before one such action can decide, so a long history need not be read.
+    logged = takewhile(lambda event: event.seq > latest.seq, evidence.touches.newest_first(resource))
+    start = next((e for e in logged if resource in e.changes and happened_after(e, latest)), latest)
+    since = [event for event in evidence.touches.since(resource, start) if happened_after(event, latest)]
     since = [event for event in since if not disk_reads.is_disk_read(event)]
     action = max((event for event in since if resource in event.changes), key=by_happening, default=None)
     if action is None:

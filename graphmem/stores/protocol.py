@@ -172,6 +172,15 @@ class Reader(Protocol):
     def dependents(self, ids: Sequence[str]) -> list[StateNode]:
         """The states that derive from any of these, at any depth."""
 
+    def referrers(self, ids: Sequence[str]) -> list[StateNode]:
+        """The states that point to any of these by any relation, at any depth."""
+
+    def chain(self, id: str, limit: int) -> list[str]:
+        """The ids of a state or result and of those that supersession joins to it, up to `limit`."""
+
+    def last_successors(self, ids: Sequence[str]) -> dict[str, str]:
+        """For each of these states that another supersedes, the last in that line."""
+
     def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
         """As in `Changes.blobs`. An unknown digest is left out."""
 
@@ -181,8 +190,13 @@ class Reader(Protocol):
     def newest(self, keys: Sequence[str], last: int | None = None) -> dict[str, Event]:
         """The last result that touched each supersession key."""
 
-    def touching(self, resources: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
-        """Every result that touched each resource, in log order."""
+    def touching(
+        self, resources: Sequence[str], last: int | None = None, limit: int | None = None
+    ) -> dict[str, list[Event]]:
+        """The results that touched each resource, or the last `limit` of each, in log order."""
+
+    def first_touch_after(self, resource: str, time: datetime, last: int) -> int | None:
+        """The lowest `seq`, up to `last`, of a result that read or changed a resource later than `time`."""
 
     def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
         """For each event, the `seq`s of it and of up to `distance` events on either side in its session.

@@ -29,6 +29,14 @@ def state(id, **fields):
     )
 
 
+class Listed(dict):
+    def newest_first(self, resource):
+        return reversed(self.get(resource, []))
+
+    def since(self, resource, _event):
+        return self.get(resource, [])
+
+
 def cause(*results, quote="$220"):
     """Of a state that cites the first of these results, each a text and the fields of its event."""
     events = [
@@ -38,7 +46,7 @@ def cause(*results, quote="$220"):
     evidence = Evidence(
         cited={"e1": events[0]},
         newest={event.topic: event for event in events if event.topic},
-        touching={"hotel": events},
+        touches=Listed(hotel=events),
         payload=lambda event: event.sha256,
     )
     found = evidence_cause(state("a", cites=[Quote(event="e1", text=quote)]), evidence)

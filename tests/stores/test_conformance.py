@@ -119,7 +119,7 @@ def test_edges_come_newest_first_from_either_end(reader):
 
 
 def test_results_are_found_by_topic_and_thing_now_and_in_the_past(reader, memory):
-    topic, [thing] = memory.get("e3").topic, memory.get("e3").reads
+    topic, [thing, *_] = memory.get("e3").topic, memory.get("e3").reads
     assert [reader.newest([topic, "ghost"], last)[topic].id for last in (None, 7)] == ["e8", "e3"]
     assert reader.newest([topic], 2) == {}
     assert [ids(reader.touching([thing], last)[thing]) for last in (None, 7)] == [["e3", "e8"], ["e3"]]

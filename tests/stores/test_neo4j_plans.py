@@ -9,7 +9,7 @@ from graphmem.stores.neo4j.queries import as_sent, query, sources
 from graphmem.stores.neo4j.server import Server
 
 INCLUDED = {"event_filter", "state_filter", "nodes", "edge_rows", "cosine", "nearest_of_events"}
-INCLUDED |= {"take_lock", "wholes_of_event", "link_event"}
+INCLUDED |= {"take_lock", "sign", "wholes_of_event", "link_event"}
 STATE_ENTRIES = ["all_states", "states_by_id", "states_of_request", "states_by_status"]
 WHOLE_STORE = {"namespaces", "await_indexes", "create_vector_index"}
 CASES = [
@@ -19,7 +19,7 @@ CASES = [
     for found in (STATE_ENTRIES if "<<found>>" in text else [""])
 ]
 PAGED = ["events", "events_in_session", "events_of_kind", "requests", "requests_in_session", "newest"]
-PAGED += ["dated_prompts", "changes_in"]
+PAGED += ["dated_prompts", "changes_in", "mentions"]
 
 
 @pytest.fixture(scope="module")

@@ -75,6 +75,7 @@ def test_a_read_that_loses_its_connection_is_tried_again(neo4j, monkeypatch):
     neo4j.session("shop").message("user", "kept")
 
     def lost(*_, **__):
+        monkeypatch.undo()
         raise driver.exceptions.ServiceUnavailable("lost")
 
     monkeypatch.setattr(driver.Session, "run", lost)

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from neo4j import Session
+from neo4j.exceptions import Forbidden
 
+from graphmem import StoreError
 from graphmem.model.events import EventFilter
 from graphmem.model.text import fingerprint
 from graphmem.stores import open_store
@@ -122,3 +125,19 @@ def test_only_the_first_namespace_of_a_dimension_changes_neo4j_s_schema(opened, 
     embed(opened, f"{namespace}-first", units(1))
     monkeypatch.delattr(Server, "define")
     assert embed(opened, namespace, units(1)).coverage().seq == 1
+
+
+@pytest.mark.parametrize("store", [pytest.param("neo4j", marks=pytest.mark.neo4j)], indirect=True)
+def test_a_user_without_schema_rights_is_told_who_can_make_the_index(opened, namespace, monkeypatch):
+    """Neo4j Community has no roles, so the refusal is played."""
+    run = Session.run
+
+    def refusing(session, text, **given):
+        if "CREATE VECTOR INDEX" in text:
+            raise Forbidden
+        return run(session, text, **given)
+
+    monkeypatch.setattr(Session, "run", refusing)
+    with pytest.raises(StoreError, match=r"of 7 dimensions; run .* as a user who may create indexes"):
+        embed(opened, namespace, units(1, 7))
+    assert opened.vectors(namespace).coverage().seq == 0

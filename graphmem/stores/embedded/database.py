@@ -3,19 +3,20 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from graphmem.model.errors import NotFoundError, StoreError, UnwritableError
+from graphmem.stores import locks
 from graphmem.stores.blobs import make_private
 from graphmem.stores.embedded.schema import migrate
 from graphmem.stores.forks import ForkGuard
 
 FILE_NAME = "memory.sqlite"
-_LOCK_WAIT_SECONDS = 120
 _UNWRITABLE = (
     "SQLITE_FULL",
     "SQLITE_READONLY",
@@ -57,7 +58,7 @@ class Database:
     def _create(self) -> None:
         """The file appears whole, because switching to WAL fails at once if another process has it open."""
         make_private(self.folder)
-        with FileLock(self.folder / "create.lock", mode=0o600):
+        with FileLock(self.folder / "create.lock", timeout=locks.WAIT_SECONDS, mode=0o600):
             if self._path.exists():
                 return
             draft = self._path.with_suffix(".new")
@@ -73,7 +74,7 @@ class Database:
         connection = sqlite3.connect(
             f"{self._path.as_uri()}?{options}",
             uri=True,
-            timeout=_LOCK_WAIT_SECONDS,
+            timeout=locks.WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,
         )
@@ -125,16 +126,29 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         if not self._upgraded:
             self._upgrade()
-        with self._guard, self._writing, self.connection(writing=True) as connection:
-            connection.execute("BEGIN IMMEDIATE")
+        with self._guard, self._turn() as waited, self.connection(writing=True) as connection:
+            _begin(connection, waited)
             with connection:
                 yield connection
+
+    @contextmanager
+    def _turn(self) -> Iterator[float]:
+        """Queue behind this process's other writers. Gives the seconds that it took."""
+        began = time.monotonic()
+        if not self._writing.acquire(timeout=locks.WAIT_SECONDS):
+            raise locks.locked_too_long(f"the store at {self.folder}")
+        try:
+            yield time.monotonic() - began
+        finally:
+            self._writing.release()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
+            if isinstance(error, Timeout) or _name_of(error) == "SQLITE_BUSY":
+                raise locks.locked_too_long(f"the store at {self.folder}") from error
             cause = error.strerror if isinstance(error, OSError) and error.strerror else error
             if _name_of(error).startswith(_UNWRITABLE):
                 raise UnwritableError(
@@ -151,6 +165,18 @@ class Database:
         idle, self._idle = self._idle, []
         for connection in idle:
             connection.close()
+
+
+def _begin(connection: sqlite3.Connection, waited: float) -> None:
+    """The wait for other processes gets only the time that the wait for other threads has left."""
+    if waited < locks.WAIT_SECONDS / 100:
+        connection.execute("BEGIN IMMEDIATE")
+        return
+    connection.execute(f"PRAGMA busy_timeout = {1_000 * max(0, locks.WAIT_SECONDS - waited):.0f}")
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {1_000 * locks.WAIT_SECONDS:.0f}")
 
 
 def _name_of(error: Exception) -> str:

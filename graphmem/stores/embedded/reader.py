@@ -8,14 +8,15 @@ import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from typing import Any
 
 from graphmem.model.events import Event, EventFilter, Request, SessionInfo
-from graphmem.model.graph import Edge, EdgeType, edge_order
+from graphmem.model.graph import STATE_RELATIONS, Edge, EdgeType, edge_order
 from graphmem.model.ids import ENTITY_PREFIX, event_id, label_of, seq_of
 from graphmem.model.states import StateFilter, StateNode
 from graphmem.stores import properties
-from graphmem.stores.embedded import keywords, rows
+from graphmem.stores.embedded import keywords, rows, walks
 from graphmem.stores.embedded.rows import EVENT_COLUMNS, STATE_COLUMNS, conditions, listed
 from graphmem.stores.protocol import Direction, Head, Matched, Posting, Scored
 
@@ -182,16 +183,16 @@ class EmbeddedReader:
         ]
 
     def dependents(self, ids: Sequence[str]) -> list[StateNode]:
-        query = f"""
-            WITH RECURSIVE below (id) AS (
-                SELECT source FROM edges INDEXED BY edges_in
-                WHERE ns = :ns AND target IN (SELECT value FROM json_each(:ids)) AND type = 'DERIVED_FROM'
-                UNION
-                SELECT source FROM below CROSS JOIN edges INDEXED BY edges_in
-                WHERE ns = :ns AND target = below.id AND type = 'DERIVED_FROM'
-            )
-            SELECT {STATE_COLUMNS} FROM below CROSS JOIN states s WHERE s.ns = :ns AND s.id = below.id"""
-        return [*map(rows.state_from, self._all(query, ids=listed(ids)))]
+        return walks.states_leading_to(self._all, ids, ["DERIVED_FROM"])
+
+    def referrers(self, ids: Sequence[str]) -> list[StateNode]:
+        return walks.states_leading_to(self._all, ids, [*STATE_RELATIONS.values()])
+
+    def chain(self, id: str, limit: int) -> list[str]:
+        return walks.chain(self._all, id, limit)
+
+    def last_successors(self, ids: Sequence[str]) -> dict[str, str]:
+        return walks.last_successors(self._all, ids)
 
     def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
         found = self._among("SELECT sha256, packed FROM blobs WHERE ns = :ns AND sha256 IN ({})", digests)
@@ -213,15 +214,32 @@ class EmbeddedReader:
             row[0]: rows.event_from(row[1:]) for row in self._all(query, keys=listed(keys), last=_bound(last))
         }
 
-    def touching(self, resources: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+    def touching(
+        self, resources: Sequence[str], last: int | None = None, limit: int | None = None
+    ) -> dict[str, list[Event]]:
         query = f"""
-            SELECT t.thing, {EVENT_COLUMNS} FROM touches t CROSS JOIN events e USING (ns, seq)
-            WHERE t.ns = :ns AND t.thing IN (SELECT value FROM json_each(:resources)) AND t.seq <= :last
-            ORDER BY t.seq"""
+            SELECT j.value, {EVENT_COLUMNS} FROM json_each(:resources) j CROSS JOIN events e
+            WHERE e.ns = :ns AND e.seq IN (
+                SELECT seq FROM touches WHERE ns = :ns AND thing = j.value AND seq <= :last
+                ORDER BY seq DESC LIMIT :limit
+            ) ORDER BY +e.seq"""
         found: dict[str, list[Event]] = {}
-        for row in self._all(query, resources=listed(resources), last=_bound(last)):
+        for row in self._all(
+            query, resources=listed([*set(resources)]), last=_bound(last), limit=_bound(limit)
+        ):
             found.setdefault(row[0], []).append(rows.event_from(row[1:]))
         return found
+
+    def first_touch_after(self, resource: str, time: datetime, last: int) -> int | None:
+        query = f"""
+            SELECT min(+e.seq) FROM events e {self._index("touches_by_time")}
+            WHERE e.ns = :ns AND (e.reads IS NOT NULL OR e.changes IS NOT NULL)
+                AND coalesce(e.at, e.recorded_at) > :time AND +e.seq <= :last
+                AND EXISTS (SELECT 1 FROM touches WHERE ns = :ns AND thing = :resource AND seq = e.seq)"""
+        seq: int | None = self._all(query, resource=resource, time=properties.time_text(time), last=last)[0][
+            0
+        ]
+        return seq
 
     def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
         side = """(

@@ -122,6 +122,8 @@ MIGRATIONS = [
     CREATE INDEX prompts_by_time ON events (ns, at, seq)
         WHERE kind = 'message' AND role = 'user' AND at IS NOT NULL;
     CREATE INDEX changes_by_session ON events (ns, session, seq) WHERE changes IS NOT NULL;
+    CREATE INDEX touches_by_time ON events (ns, coalesce(at, recorded_at), seq)
+        WHERE reads IS NOT NULL OR changes IS NOT NULL;
     """,
 ]
 

@@ -22,6 +22,8 @@ _GRACE_SECONDS = 3
 # The driver holds all the rows that it has asked for, even once the result is refused as too large.
 _ROWS_AT_ONCE = 100
 _STORE_FAULTS = ("Neo.ClientError.Security.", "Neo.ClientError.Database.")
+# What MENTIONS carries for the sake of its index.
+_BOOKKEEPING = ("owner", "entity", "shared")
 _ENDS = """
     UNWIND $ids AS id MATCH (source)-[edge]->(target) WHERE elementId(edge) = id
     RETURN id, source.id AS source, target.id AS target"""
@@ -97,7 +99,8 @@ def _plain(value: Any, edges: dict[str, list[Row]]) -> Any:
         case Node():
             return {"labels": sorted(value.labels), **_plain(dict(sorted(value.items())), edges)}
         case Relationship():
-            edge = {"type": value.type, "source": None, "target": None, **dict(sorted(value.items()))}
+            shown = {name: each for name, each in sorted(value.items()) if name not in _BOOKKEEPING}
+            edge = {"type": value.type, "source": None, "target": None, **shown}
             edges.setdefault(value.element_id, []).append(edge)
             return edge
         case Path():

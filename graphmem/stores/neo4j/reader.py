@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from neo4j import Record
@@ -115,17 +116,28 @@ class Neo4jReader:
         limit: int,
         last: int | None = None,
     ) -> list[Edge]:
-        labels = {"events": "Event", "states": "State", "entities": "Entity"}
-        nodes = {
-            name: parameter([id for id in ids if label_of(id) == label]) for name, label in labels.items()
-        }
         found = self._all(
-            query(f"edges_{direction}"), types=[*types], last=_bound(last), limit=_limit(limit), **nodes
+            query(f"edges_{direction}"),
+            types=[*types],
+            last=_bound(last),
+            limit=_limit(limit),
+            **_by_label(ids),
         )
         return [properties.edge_from(dict(row)) for row in found]
 
     def dependents(self, ids: Sequence[str]) -> list[StateNode]:
         return [state_from(row["state"]) for row in self._all(query("dependents"), ids=parameter(ids))]
+
+    def referrers(self, ids: Sequence[str]) -> list[StateNode]:
+        return [state_from(row["state"]) for row in self._all(query("referrers"), ids=parameter(ids))]
+
+    def chain(self, id: str, limit: int) -> list[str]:
+        return list(self._all(query("chain"), limit=_limit(limit), **_by_label([id]))[0]["ids"])
+
+    def last_successors(self, ids: Sequence[str]) -> dict[str, str]:
+        return {
+            row["id"]: row["successor"] for row in self._all(query("last_successors"), ids=parameter(ids))
+        }
 
     def blobs(self, digests: Sequence[str]) -> dict[str, bytes | None]:
         return {row["digest"]: row["packed"] for row in self._all(query("blobs"), digests=[*digests])}
@@ -137,11 +149,23 @@ class Neo4jReader:
         found = self._all(query("newest"), resources=[*keys], last=_bound(last))
         return {row["thing"]: event_from(row["event"]) for row in found}
 
-    def touching(self, resources: Sequence[str], last: int | None = None) -> dict[str, list[Event]]:
+    def touching(
+        self, resources: Sequence[str], last: int | None = None, limit: int | None = None
+    ) -> dict[str, list[Event]]:
         found: dict[str, list[Event]] = {}
-        for row in self._all(query("touching"), resources=[*set(resources)], last=_bound(last)):
+        rows = self._all(
+            query("touching"), resources=[*set(resources)], last=_bound(last), limit=_limit(limit)
+        )
+        for row in rows:
             found.setdefault(row["thing"], []).append(event_from(row["event"]))
         return found
+
+    def first_touch_after(self, resource: str, time: datetime, last: int) -> int | None:
+        [row] = self._all(
+            query("first_touch_after"), resource=resource, time=properties.time_text(time), last=last
+        )
+        seq: int | None = row["seq"]
+        return seq
 
     def around(self, events: Sequence[Event], distance: int, last: int | None = None) -> list[list[int]]:
         places = [[event.session, event.seq] for event in events]
@@ -208,6 +232,11 @@ def _by_own_rarities(rows: Sequence[Any], rarities: Mapping[str, float]) -> list
     for id, _, start, end, _ in sorted(rows, key=lambda row: -sum(rarities[term] for term in row[-1])):
         spans[id].append((start, end))
     return [Scored(id, score, *spans[id].popleft()) for id, score, *_ in rows]
+
+
+def _by_label(ids: Sequence[str]) -> dict[str, Any]:
+    labels = {"events": "Event", "states": "State", "entities": "Entity"}
+    return {name: parameter([id for id in ids if label_of(id) == label]) for name, label in labels.items()}
 
 
 def _bound(last: int | None) -> int:

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,21 +15,17 @@ from neo4j.exceptions import AuthError, ClientError, ConfigurationError, DriverE
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.text import one_line
 from graphmem.stores.forks import ForkGuard
+from graphmem.stores.locks import locked_too_long
+from graphmem.stores.neo4j import waits
 from graphmem.stores.neo4j.queries import run
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 4
-_RETRY_SECONDS = 15
 _CONNECTIONS = 1_000
 _ALL_ROWS = -1
 
 # Without a handler, Python would print the driver's note on each retry to stderr.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
-
-
-class _AlreadyDoneError(Exception):
-    """Another process made the same index in the same moment, which IF NOT EXISTS does not cover."""
 
 
 class Server:
@@ -43,30 +39,36 @@ class Server:
         self.uri = uri
         self.database = database or os.environ.get("NEO4J_DATABASE") or None
         self._closed = False
+        self._has_answered = threading.Event()
         self._connecting = threading.Lock()
         try:
-            self._connect = partial(
+            self._new_driver = partial(
                 neo4j.GraphDatabase.driver,
                 uri,
                 auth=auth,
                 telemetry_disabled=True,
                 notifications_min_severity="OFF",
-                connection_timeout=_CONNECT_SECONDS,
-                connection_acquisition_timeout=_CONNECT_SECONDS,
+                # Less than the next, so that a host that is down leaves time to try another.
+                connection_timeout=waits.CONNECT_SECONDS * 0.75,
+                connection_acquisition_timeout=waits.CONNECT_SECONDS,
                 max_connection_pool_size=_CONNECTIONS,
-                max_transaction_retry_time=_RETRY_SECONDS,
+                max_transaction_retry_time=0,
             )
             self._driver: neo4j.Driver | None = self._connect()
         except (ConfigurationError, ValueError) as error:
             raise InputError(f"{uri} is not a Neo4j URI: {error}") from None
         self._guard = ForkGuard(self, uri, self._disconnect)
         try:
-            # A managed transaction would keep retrying. A mistake in the address should show at once.
-            with self.errors(), self._session() as session:
-                session.run("RETURN 1").consume()
+            self.read("RETURN 1", {})
         except StoreError:
             self.close()
             raise
+        self._has_answered.set()
+
+    def _connect(self) -> neo4j.Driver:
+        driver = self._new_driver()
+        waits.watch_connections(driver, self._has_answered.set)
+        return driver
 
     @property
     def driver(self) -> neo4j.Driver:
@@ -75,7 +77,7 @@ class Server:
             self._driver = self._driver or self._connect()
             return self._driver
 
-    def _session(self, access: str = neo4j.WRITE_ACCESS) -> neo4j.Session:
+    def _session(self, access: str) -> neo4j.Session:
         # Shared bookmarks make each read see this process's earlier writes, on a cluster too.
         return self.driver.session(
             database=self.database,
@@ -84,33 +86,46 @@ class Server:
             fetch_size=_ALL_ROWS,
         )
 
-    def read(self, text: str, parameters: dict[str, Any]) -> list[neo4j.Record]:
-        """One round trip. A managed transaction takes three, so it is kept for the retries."""
-        with self.errors(), self._session(neo4j.READ_ACCESS) as session:
-            try:
-                return run(session, text, parameters)
-            except (DriverError, Neo4jError) as error:
-                if not error.is_retryable():
-                    raise
-            return session.execute_read(run, text, parameters)
+    def _retried(
+        self, access: str, attempt: Callable[[neo4j.Session, float], T], *, patient: bool = False
+    ) -> T:
+        def in_session(seconds: float) -> T:
+            with self._session(access) as session:
+                return attempt(session, seconds)
+
+        with self.errors():
+            return waits.retried(in_session, patient=patient, may_retry=self._may_retry)
+
+    def _may_retry(self) -> bool:
+        """Until a server has answered, the address may be a mistake, which should show at once."""
+        return self._has_answered.is_set() and not self._closed
+
+    def read(self, text: str, parameters: dict[str, Any], *, patient: bool = False) -> list[neo4j.Record]:
+        """One round trip, where a managed transaction takes three."""
+        return self._retried(
+            neo4j.READ_ACCESS, lambda session, _: run(session, text, parameters), patient=patient
+        )
 
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
-        with self.errors(), self._session() as session:
-            return session.execute_write(work)
+        """`work` runs again if the answer to its commit is lost, so it must be safe to commit twice."""
+
+        def attempt(session: neo4j.Session, seconds: float) -> T:
+            return session.execute_write(neo4j.unit_of_work(timeout=seconds)(work))
+
+        return self._retried(neo4j.WRITE_ACCESS, attempt)
 
     def define(self, statement: str) -> None:
-        """Change the schema."""
+        """Run a step of a migration, which may commit in batches."""
 
-        def work(transaction: neo4j.ManagedTransaction) -> None:
+        def attempt(session: neo4j.Session, _seconds: float) -> None:
             try:
-                run(transaction, statement, {})
+                run(session, statement, {})
             except ClientError as error:
-                if (error.code or "").endswith("AlreadyExists"):
-                    raise _AlreadyDoneError from error
-                raise
+                # Another process made the same index in the same moment, which IF NOT EXISTS does not cover.
+                if not (error.code or "").endswith("AlreadyExists"):
+                    raise
 
-        with suppress(_AlreadyDoneError):
-            self.write(work)
+        self._retried(neo4j.WRITE_ACCESS, attempt, patient=True)
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -119,6 +134,8 @@ class Server:
         try:
             with self._guard:
                 yield
+        except waits.LockWaitError:
+            raise locked_too_long(f"the namespace in Neo4j at {self.uri}") from None
         except AuthError:
             raise StoreError(
                 f"Neo4j at {self.uri} refused the credentials; check NEO4J_USERNAME and NEO4J_PASSWORD"

@@ -1,12 +1,13 @@
 """The Neo4j store: the graph in the database, and large blobs where the database says they are."""
 
 import os
+import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from neo4j import Record
+from neo4j import ManagedTransaction, Record
 from platformdirs import user_cache_path
 
 from graphmem.model.errors import NotFoundError
@@ -79,7 +80,16 @@ class Neo4jStore:
         return []
 
     def write(self, namespace: str, work: Callable[[Transaction], T], likely: WriteLookup | None = None) -> T:
-        return self._server.write(lambda transaction: work(Neo4jTransaction(transaction, namespace, likely)))
+        key = secrets.randbits(63)
+        results: list[T] = []
+
+        def attempt(managed: ManagedTransaction) -> T:
+            transaction = Neo4jTransaction(managed, namespace, likely, key)
+            if not transaction.is_repeat:
+                results.append(work(transaction))
+            return results[-1]
+
+        return self._server.write(attempt)
 
     def cypher(
         self, namespace: str, query: str, params: Mapping[str, Any], *, timeout: float, max_rows: int

@@ -10,11 +10,13 @@ from neo4j import ManagedTransaction, Record
 
 from graphmem.model.events import Event
 from graphmem.model.graph import Edge
-from graphmem.model.ids import ENTITY_PREFIX, entity_id, label_of
+from graphmem.model.ids import ENTITY_PREFIX, label_of
 from graphmem.model.states import StateNode
+from graphmem.rules.provenance import may_be_a_source
 from graphmem.stores import properties
 from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.reader import Neo4jReader, head_from
+from graphmem.stores.neo4j.waits import waiting_for_lock
 from graphmem.stores.properties import escape, event_from
 from graphmem.stores.protocol import Changes, Head, WriteLookup, WriteState
 
@@ -22,10 +24,15 @@ from graphmem.stores.protocol import Changes, Head, WriteLookup, WriteState
 class Neo4jTransaction(Neo4jReader):
     """Round trips are much of a write's cost, so a query also answers the question that comes next."""
 
-    def __init__(self, transaction: ManagedTransaction, namespace: str, likely: WriteLookup | None) -> None:
+    def __init__(
+        self, transaction: ManagedTransaction, namespace: str, likely: WriteLookup | None, key: int
+    ) -> None:
         super().__init__(partial(run, transaction), namespace)
-        opening = query("lock_and_look_up" if likely else "lock")
-        [row] = self._all(opening, **likely._asdict() if likely else {})
+        opening = query("begin_write_and_look_up" if likely else "begin_write")
+        with waiting_for_lock():
+            [row] = self._all(opening, write=key, **likely._asdict() if likely else {})
+        self.is_repeat: bool = row["committed"]
+        """Whether a write with this key has been committed already."""
         self._head = head_from(row["head"])
         self._likely, self._answer = likely, row
         self._unwatched: set[str] = set()
@@ -50,9 +57,9 @@ class Neo4jTransaction(Neo4jReader):
     def mentions(
         self, entities: Sequence[str], session: str, limit: int, last: int | None = None
     ) -> dict[str, list[Event]]:
-        ids = [escape(entity_id(name)) for name in entities]
+        names, last = [*map(escape, entities)], self._head.seq if last is None else last
         found: dict[str, list[Event]] = {}
-        for row in self._all(query("mentions"), entities=ids, session=session, limit=limit, last=last):
+        for row in self._all(query("mentions"), entities=names, session=session, limit=limit, last=last):
             found.setdefault(properties.unescape(row["name"]), []).append(event_from(row["event"]))
         return found
 
@@ -106,6 +113,7 @@ class Neo4jTransaction(Neo4jReader):
             "event": present | {"namespace": self._namespace},
             "session": event.session if directly_in_session else None,
             "mentions": mentions,
+            "is_source": may_be_a_source(event),
         }
 
     def _put_states(self, changes: Changes, edges: Sequence[Edge]) -> None:

@@ -1,9 +1,11 @@
 """Embeddings in Neo4j, searched through its vector index."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from neo4j import ManagedTransaction, Record
+from neo4j.exceptions import Forbidden
 
 from graphmem.model.errors import StoreError
 from graphmem.model.events import EventFilter
@@ -11,6 +13,7 @@ from graphmem.model.states import StateFilter
 from graphmem.stores.neo4j.queries import query, run
 from graphmem.stores.neo4j.reader import event_parameters
 from graphmem.stores.neo4j.server import Server
+from graphmem.stores.neo4j.waits import waiting_for_lock
 from graphmem.stores.properties import filter_parameters
 from graphmem.stores.protocol import Scored
 from graphmem.stores.vectors import Coverage, Embedded, Nearness, Vector
@@ -62,7 +65,8 @@ class Neo4jVectors:
         }
 
         def work(transaction: ManagedTransaction) -> bool:
-            [(head,)] = run(transaction, query("lock"), parameters)
+            with waiting_for_lock():
+                [(head,)] = run(transaction, query("lock"), parameters)
             if _coverage_from(head) != before:
                 return False
             run(transaction, query("put_vectors"), parameters)
@@ -72,11 +76,25 @@ class Neo4jVectors:
 
     def _ensure_index(self, dimensions: int) -> None:
         """Asking to create an index takes schema rights even if it exists, so that is the second try."""
+        wait = partial(
+            self._server.read, query("await_vector_index"), {"index": _index(dimensions)}, patient=True
+        )
         try:
-            self._read("await_vector_index", index=_index(dimensions))
+            wait()
         except StoreError:
+            self._create_index(dimensions)
+            wait()
+
+    def _create_index(self, dimensions: int) -> None:
+        try:
             self._server.define(query("create_vector_index").replace("DIMENSIONS", f"{dimensions:d}"))
-            self._read("await_vector_index", index=_index(dimensions))
+        except StoreError as error:
+            if not isinstance(error.__cause__, Forbidden):
+                raise
+            raise StoreError(
+                f"this user of Neo4j may not create the index for vectors of {dimensions} dimensions; "
+                "run `graphmem index` once as a user who may create indexes"
+            ) from error
 
     def clear(self) -> None:
         self._write("reset_vectors", embedder=_CLEARING)
