@@ -45,6 +45,8 @@ services:
       <<: *keys
       AWS_ENDPOINT_URL: http://s3:8333
       GRAPHMEM_BLOBS: s3://graphmem
+    # compose.yaml mounts GRAPHMEM_BLOBS as a folder, but here it may name the bucket.
+    volumes: !reset []
 
 volumes:
   s3-data:
