@@ -320,6 +320,7 @@ class Memory(MemoryView):
 
         Name events, requests or states by their `ids`; or a `session`, all that happened `before` a time, or
         both; or `everything` in the namespace but its settings. A `dry_run` only reports.
+        Each call also finishes a forget that was interrupted, and one that names nothing does only that.
         """
         self._log.refuse_in_batch("forget")
         return forget(self._log, Wanted.of(ids, session, before, everything=everything), dry_run=dry_run)

@@ -50,7 +50,7 @@ def verify(as_json: bool) -> None:
         show_text(f"Verified {counted(report.events, 'event')}: all is well.")
     else:
         show_text("\n".join(map(str, report.problems)))
-        for part in dict.fromkeys(problem.part for problem in report.problems):
+        for part in dict.fromkeys(problem.part for problem in report.problems if problem.part in _REMEDIES):
             note(_REMEDIES[part], "yellow")
     if report.outdated and not as_json:
         show_text(f"{outdated_note(report.outdated)}.")
@@ -117,6 +117,7 @@ def forget(ids: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool, **whic
     """Erase events and every trace of their text, for good.
 
     IDS are events, requests or states. What rested on them goes stale.
+    With nothing named, it finishes a forget that was interrupted.
     """
     memory = open_memory()
     if not (dry_run or yes):
@@ -141,6 +142,8 @@ def _account(report: ForgetReport) -> str:
         "Events that stay, with the very same text": report.shared_with,
     }
     lines = [f"{what}: {_some(ids)}" for what, ids in lists.items() if ids] or ["No event is left to forget."]
+    if report.resumed:
+        lines.append(f"{'Would finish' if report.dry_run else 'Finished'} a forget that was interrupted.")
     if report.hook_records:
         lines.append(f"{verb} {counted(report.hook_records, 'hook record')} that had been set aside.")
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from graphmem.log.batch import lookup_for
 from graphmem.log.batching import BatchAwareReader, OpenBatch, batch_on, batching
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
+from graphmem.log.intents import unfinished
 from graphmem.log.preparing import Prepared
 from graphmem.log.redacting import tell_hooks
 from graphmem.log.rules import REBUILD_FIELD
@@ -44,6 +45,7 @@ class Log:
         self.namespace = namespace
         self._recent = recent or RecentEvents()
         self._inbox = inbox
+        self._is_whole = False
 
     @property
     def spool(self) -> Spool | None:
@@ -63,6 +65,16 @@ class Log:
                 if not if_able:
                     raise
                 logging.getLogger("graphmem").warning("reading without what hooks recorded last: %s", error)
+        if if_able and not self._is_whole:
+            self._warn_of_a_partial_copy()
+
+    def _warn_of_a_partial_copy(self) -> None:
+        """Once a log has been seen whole, reads are spared the question."""
+        head = self.store.reader(self.namespace).head()
+        copying = unfinished(head, "migrate")
+        if copying:
+            logging.getLogger("graphmem.maintenance").warning("namespace %r: %s", self.namespace, copying[0])
+        self._is_whole = bool(head.seq) and not copying
 
     def view(self, *, only_to_read: bool = False) -> View:
         self.catch_up(if_able=only_to_read)

@@ -3,19 +3,21 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import TypeVar
 
+from graphmem.log.intents import Intent, record, runs_of, seqs_of
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.erasing import erase
+from graphmem.maintenance.intending import commit, pending
 from graphmem.maintenance.relinking import Reach
 from graphmem.maintenance.replica import ALL, delete_abandoned_scratch, locked_view
-from graphmem.maintenance.scope import Scope, Wanted
-from graphmem.model.errors import StoreError
+from graphmem.maintenance.scope import ONE_WAY, Scope, Wanted
+from graphmem.model.errors import InputError, StoreError
 from graphmem.model.events import EventFilter
 from graphmem.model.ids import event_id
 from graphmem.stores.protocol import Transaction
@@ -42,19 +44,30 @@ class ForgetReport:
     hook_records: int
     """Records that had been set aside as unreadable, and so could hold anything."""
     dry_run: bool
+    resumed: bool = False
+    """Whether it includes the rest of a forget that was interrupted."""
 
 
 def forget(log: Log, wanted: Wanted, *, dry_run: bool) -> ForgetReport:
-    view = log.view()
-    scope = Scope(view, wanted)
+    """It also finishes any forget that was interrupted, and with nothing `wanted` does only that."""
+    view, earlier = log.view(), pending(log, "forget")
+    if not wanted and not earlier:
+        raise InputError(ONE_WAY)
+    requests = [*{wanted.fingerprint, *(each for intent in earlier for each in intent.requests)}]
+    if any(wanted.fingerprint in intent.requests for intent in earlier):
+        wanted = replace(wanted, ids=[*view.nodes(wanted.ids)])
+    scope = Scope(view, wanted, seqs_of(run for intent in earlier for run in intent.events))
+    erasure = _Erasure(log, scope, earlier, requests)
+    if not dry_run and view.seq():
+        erasure.begin()
     scope.follow(view)
     set_aside = [*log.spool.rejects()] if log.spool else []
     stale, shared = _consequences(view, scope)
     if not dry_run:
-        if scope.seqs:
-            _Erasure(log, scope).run()
-        # Even with nothing to erase, so that running it again finishes what a crash cut short.
+        erasure.run()
+        # Even with nothing to erase: a crash of the first release left no intent.
         _clear_files(log, set_aside)
+        erasure.end()
     return ForgetReport(
         events=_ids(scope.seqs),
         copies=_ids(scope.copies),
@@ -63,19 +76,41 @@ def forget(log: Log, wanted: Wanted, *, dry_run: bool) -> ForgetReport:
         shared_with=shared,
         hook_records=len(set_aside),
         dry_run=dry_run,
+        resumed=bool(earlier),
     )
 
 
+def finish_forgetting(log: Log) -> None:
+    if pending(log, "forget"):
+        forget(log, Wanted(), dry_run=False)
+
+
 class _Erasure:
-    def __init__(self, log: Log, scope: Scope) -> None:
-        self._log, self._scope = log, scope
-        self._reach = Reach(log.view(), scope.seqs, min(scope.seqs))
+    """Each of its transactions records what is then left to do, in place of the intents before."""
+
+    def __init__(self, log: Log, scope: Scope, earlier: Sequence[Intent], requests: Sequence[str]) -> None:
+        self._log, self._scope, self._intents = log, scope, earlier
+        self._own = Intent("forget", requests=requests)
+        view = log.view()
+        self._reach = Reach(view, scope.seqs, min(scope.seqs, default=view.seq() + 1))
+        self._reach.calls.update(seqs_of(run for intent in earlier for run in intent.calls))
         self._done: set[int] = set()
+
+    def begin(self) -> None:
+        commit(self._log, self._intent(self._scope.seqs), self._intents)
+        self._intents = [self._own]
 
     def run(self) -> None:
         self._reach.follow(self._log.view())
         while self._done != self._scope.seqs:
-            self._done.update(self._log.store.write(self._log.namespace, self._erase_some))
+            self._done |= self._log.store.write(self._log.namespace, self._erase_some)
+
+    def end(self) -> None:
+        if self._intents:
+            commit(self._log, None, self._intents)
+
+    def _intent(self, left: set[int]) -> Intent:
+        return replace(self._own, events=runs_of(left), calls=runs_of(self._reach.calls if left else ()))
 
     def _erase_some(self, transaction: Transaction) -> set[int]:
         """Copies go first, while what they are found by is still there. Deltas all go together."""
@@ -89,6 +124,7 @@ class _Erasure:
         erase(transaction, view, some, scope.states if deltas else ())
         if some == left:
             self._reach.relink(transaction, view)
+        record(transaction, self._intent(left - some), self._intents)
         return some
 
 

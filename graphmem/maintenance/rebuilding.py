@@ -14,6 +14,8 @@ from graphmem.ingest.batches import BATCH_BYTES, BATCH_EVENTS, Progress
 from graphmem.log.rules import Rules
 from graphmem.log.view import View
 from graphmem.log.writer import Log
+from graphmem.maintenance.forgetting import finish_forgetting
+from graphmem.maintenance.intending import intending
 from graphmem.maintenance.replica import ALL, edges_made_by, locked_view, replay, scratch_log, touches_of
 from graphmem.maintenance.verifying import log_problems
 from graphmem.model.errors import StoreError
@@ -30,13 +32,15 @@ def rebuild(log: Log, progress: Progress | None) -> int:
     view = log.view()
     if not view.seq():
         return 0
+    finish_forgetting(log)
     if problem := next(log_problems(view, view.seq()), None):
         raise StoreError(
             f"cannot rebuild from a damaged log ({problem}); restore a backup, or forget that event"
         )
-    if not Rules(view).are_uniform:
-        log.configure({}, retroactive=True)
-    return derive_again(log, progress)
+    with intending(log, "rebuild"):
+        if not Rules(view).are_uniform:
+            log.configure({}, retroactive=True)
+        return derive_again(log, progress)
 
 
 def derive_again(log: Log, progress: Progress | None) -> int:
@@ -86,7 +90,7 @@ class _Rebuild:
     def _put_grouping(self, transaction: Transaction) -> None:
         replay(locked_view(self._log, transaction), self._scratch)
         changes = self._changes(transaction)
-        head = self._derived.reader.head()
+        head = self._derived.reader.head()._replace(intents=changes.head.intents)
         changes.head = head.at(head.seq, outdated=changes.head.outdated)._replace(epoch=self._epoch + 1)
         changes.sessions = self._derived.sessions()
         changes.requests = {request.id: request for request in self._derived.requests(ALL)}

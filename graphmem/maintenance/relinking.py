@@ -27,8 +27,7 @@ class Reach:
     """
 
     def __init__(self, view: View, forgotten: Container[int], first: int) -> None:
-        self.calls: dict[str, list[int]] = defaultdict(list)
-        """Their `seq`s, by session."""
+        self.calls: set[int] = set()
         self._rules, self._forgotten, self._read_to = Rules(view), forgotten, first - 1
         self._recent: Counter[str] = Counter()
         self._mentioned: Counter[tuple[str, str]] = Counter()
@@ -53,7 +52,7 @@ class Reach:
             dict.update(self._mentioned, dict.fromkeys(places, OLDER_CANDIDATES))
             return
         if event.kind == "tool_call" and event.is_content and self._reaches(view, event):
-            self.calls[event.session].append(event.seq)
+            self.calls.add(event.seq)
         _count_down(self._recent, event.session)
         for place in places:
             _count_down(self._mentioned, place)
@@ -69,8 +68,11 @@ class Reach:
 
     def relink(self, transaction: Transaction, view: View) -> None:
         """Give each call the edges that it would get if it were logged now, in its old place."""
-        for session, seqs in self.calls.items():
-            calls = [*view.events_by_id(map(event_id, seqs)).values()]
+        by_session = defaultdict(list)
+        for call in view.events_by_id(map(event_id, sorted(self.calls))).values():
+            if not call.forgotten:
+                by_session[call.session].append(call)
+        for session, calls in by_session.items():
             before = defaultdict(set)
             for edge in edges_made_by(view, calls):
                 before[edge.source].add(edge)

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from graphmem.log.selection import Time
-from graphmem.log.view import View
+from graphmem.log.view import PAGE, View
 from graphmem.maintenance.damage import tried_payloads
 from graphmem.maintenance.lineage import Life, Lineage
 from graphmem.maintenance.replica import ALL
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.model.events import Event, EventFilter, Request
-from graphmem.model.ids import seq_of
+from graphmem.model.ids import event_id, seq_of
 from graphmem.model.states import StateNode
-from graphmem.model.text import Payload, as_text, to_time
+from graphmem.model.text import Payload, as_text, fingerprint, to_time
 from graphmem.rules import recall
 from graphmem.rules.disk_reads import events_judged, is_disk_read
 
+ONE_WAY = "say what to forget in one way: by ids, by a session or a time, or everything"
 _WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r"\\[nrt]")
 
@@ -32,19 +33,27 @@ class Wanted:
     before: datetime | None = None
     everything: bool = False
 
+    def __bool__(self) -> bool:
+        return bool(self.ids or self.session is not None or self.before or self.everything)
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(repr((sorted(self.ids), self.session, self.before, self.everything)))
+
     @classmethod
     def of(
         cls, ids: Sequence[str], session: str | None, before: Time | None, *, everything: bool
     ) -> "Wanted":
         if not all(isinstance(id, str) for id in ids):
             raise InputError('give each id as text, as in forget("e3", "e4")')
-        if bool(ids) + (session is not None or before is not None) + bool(everything) != 1:
-            raise InputError("say what to forget in one way: by ids, by a session or a time, or everything")
+        if bool(ids) + (session is not None or before is not None) + bool(everything) > 1:
+            raise InputError(ONE_WAY)
         return cls(ids, session, None if before is None else to_time(before), everything)
 
 
 class Scope:
-    def __init__(self, view: View, wanted: Wanted) -> None:
+    def __init__(self, view: View, wanted: Wanted, left: Sequence[int] = ()) -> None:
+        """`left` is what an interrupted forget had yet to erase."""
         self.seqs: set[int] = set()
         self.copies: set[int] = set()
         """Those of `seqs` that were taken for recalling the others."""
@@ -58,6 +67,8 @@ class Scope:
         self._lives: set[Life] = set()
         for page in _named(view, wanted):
             self._take(view, page)
+        for start in range(0, len(left), PAGE):
+            self._take(view, view.events_by_id(map(event_id, left[start : start + PAGE])).values())
         self._read_to = min(self.seqs, default=view.seq())
 
     def follow(self, view: View) -> None:

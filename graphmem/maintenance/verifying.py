@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from graphmem.ingest.batches import BATCH_EVENTS, Progress
+from graphmem.log.intents import unfinished
 from graphmem.log.view import View
 from graphmem.log.writer import Log
 from graphmem.maintenance.damage import UNREADABLE, readable_events, tried_payloads
@@ -34,8 +35,11 @@ _LOGGED_HEAD = attrgetter("seq", "recorded_at", "settings")
 
 
 class Problem(NamedTuple):
-    part: Literal["store", "log", "graph"]
-    """`rebuild` repairs the graph. Damage to the log or to the store's files needs a backup."""
+    part: Literal["store", "log", "graph", "maintenance"]
+    """`rebuild` repairs the graph. Damage to the log or to the store's files needs a backup.
+
+    A problem of `maintenance` has as its `id` the command that is unfinished.
+    """
     id: str
     what: str
 
@@ -49,7 +53,7 @@ class VerifyReport:
 
     events: int
     problems: tuple[Problem, ...]
-    """The first hundred. The graph is checked only if the log is whole."""
+    """The first hundred. The graph is checked only if the log is whole, and no work on it is half done."""
     outdated: int = 0
     """How many events another version's rules derived. `rebuild` brings them up to date."""
 
@@ -66,11 +70,15 @@ def verify(log: Log, progress: Progress | None) -> VerifyReport:
     head = view.reader.head()
     tell = progress or (lambda _done, _total: None)
     found = [*islice(log_problems(view, head.seq), MOST_PROBLEMS)]
-    if not found and head.seq:
+    intents = unfinished(head)
+    # Half-way through these, the graph is not meant to match the log.
+    is_settled = not any(intent.command == "rebuild" or intent.events for intent in intents)
+    if not found and head.seq and is_settled:
         found += _graph_problems(log, head.outdated, tell)
     found += (Problem("store", "database", line) for line in log.store.check())
     if found and view.reader.head().epoch != head.epoch:
         raise view.disturbed("verified")
+    found[:0] = (Problem("maintenance", intent.command, str(intent)) for intent in intents)
     return VerifyReport(head.seq, tuple(found[:MOST_PROBLEMS]), head.outdated)
 
 

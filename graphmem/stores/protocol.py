@@ -34,6 +34,8 @@ class Head(NamedTuple):
     derived_after: int = 0
     derived_to: int = 0
     """Falls behind `seq` if the first release, still running, writes to a store that has been upgraded."""
+    intents: str = "[]"
+    """The maintenance that is unfinished, as JSON text in ASCII."""
 
     @property
     def outdated(self) -> int:

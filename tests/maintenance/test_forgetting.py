@@ -237,7 +237,7 @@ def test_running_it_again_finishes_what_a_crash_cut_short(embedded, tmp_path, mo
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
         patch.setattr(forgetting, "_clear_files", lambda *_: 1 / 0)
         embedded.forget(event.id)
-    assert embedded.verify()
+    assert [problem.id for problem in embedded.verify().problems] == ["forget"]
     assert traces(str(tmp_path / "embedded"), embedded, SECRET)
     embedded.forget(event.id)
     assert traces(str(tmp_path / "embedded"), embedded, SECRET) == []

@@ -8,6 +8,7 @@ from pathlib import Path
 from graphmem.integrations.coding import options
 from graphmem.integrations.coding.background import last_error
 from graphmem.integrations.coding.project import Found, Wiring, hook_commands, parse_hook, survey, wiring_of
+from graphmem.log.intents import unfinished
 from graphmem.log.spool import Spool
 from graphmem.memory import Memory
 from graphmem.model.errors import GraphmemError
@@ -47,6 +48,8 @@ class Status:
     last_event: datetime | None = None
     outdated: int = 0
     """How many events another version's rules derived."""
+    unfinished: list[str] = field(default_factory=list)
+    """The maintenance commands that were interrupted, or are still running."""
     waiting: int = 0
     set_aside: dict[str, str] = field(default_factory=dict)
     """The reason, by the file that keeps the record."""
@@ -81,7 +84,9 @@ def status_of(project: Path, wiring: Wiring, *, named: bool) -> Status:
             # Settings belong to no session, and are no sign that anything is being recorded.
             sessions = memory.sessions()
             status.events, status.sessions = sum(each.events for each in sessions), len(sessions)
-            status.outdated = memory._view.head().outdated
+            head = memory._view.head()
+            status.outdated, status.unfinished = head.outdated, [each.command for each in unfinished(head)]
+            problems += map(str, unfinished(head))
             if sessions:
                 status.last_event = memory.get(event_id(max(each.last_seq for each in sessions))).time
     except GraphmemError as error:

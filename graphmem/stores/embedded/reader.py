@@ -56,8 +56,8 @@ class EmbeddedReader:
     def head(self) -> Head:
         # Format 1 lacks the last columns, for which the head has defaults.
         for row in self._all("SELECT * FROM namespaces WHERE ns = :ns"):
-            (seq, time, settings, epoch), derivation = row[2:6], row[9:12]
-            return Head(seq, properties.time_from(time), properties.unescape(settings), epoch, *derivation)
+            (seq, time, settings, epoch), later = row[2:6], row[9:13]
+            return Head(seq, properties.time_from(time), properties.unescape(settings), epoch, *later)
         return Head()
 
     def events(self, where: EventFilter, limit: int, *, newest_first: bool = False) -> list[Event]:

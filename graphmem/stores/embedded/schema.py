@@ -119,6 +119,7 @@ MIGRATIONS = [
     ALTER TABLE namespaces ADD COLUMN derivation INTEGER NOT NULL DEFAULT 1;
     ALTER TABLE namespaces ADD COLUMN derived_after INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE namespaces ADD COLUMN derived_to INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE namespaces ADD COLUMN intents TEXT NOT NULL DEFAULT '[]';
     CREATE INDEX prompts_by_time ON events (ns, at, seq)
         WHERE kind = 'message' AND role = 'user' AND at IS NOT NULL;
     CREATE INDEX changes_by_session ON events (ns, session, seq) WHERE changes IS NOT NULL;
