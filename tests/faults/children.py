@@ -11,7 +11,16 @@ from contextlib import suppress
 PATIENCE_SECONDS = 300
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["pytest", "graphmem.memory", "graphmem.stores.neo4j.store"])
+CONTEXT.set_forkserver_preload(
+    [
+        "pytest",
+        "arcadedb",
+        "graphmem.stores.embedded.store",
+        "graphmem.stores.embedded.maintenance",
+        "graphmem.stores.neo4j.store",
+        "tests.faults.harness",
+    ]
+)
 
 
 class Child:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from graphmem import Memory, StoreError
 from tests.faults.children import CONTEXT, PATIENCE_SECONDS, Child
+from tests.faults.engines import forked_engines
 from tests.faults.jobs import Blobs, Deltas, Messages, Tools
 from tests.support.graphs import edges_of
 
@@ -93,7 +94,8 @@ def assert_sound(memory):
     assert [event.seq for event in memory.events()] == [*range(1, memory.seq + 1)]
     nodes = [[node.id] for node in (*memory.events(), *memory.states(status=None))]
     edges = [[edge.source, edge.type, edge.target] for edge in edges_of(memory, _EDGE_TYPES)]
-    rows = memory.cypher(_GRAPH, {"types": _EDGE_TYPES}, max_rows=10**6, timeout=PATIENCE_SECONDS)
+    with forked_engines():
+        rows = memory.cypher(_GRAPH, {"types": _EDGE_TYPES}, max_rows=10**6, timeout=PATIENCE_SECONDS)
     assert sorted(row["item"] for row in rows) == sorted(nodes + edges)
 
 

@@ -60,7 +60,7 @@ def test_an_interrupted_one_is_finished_by_the_next(embedded):
     embedded.configure(tool_rules=RULES)
     with pytest.raises(ZeroDivisionError):
         embedded.rebuild(progress=lambda done, total: 1 / (2 * done <= total))
-    assert {problem.part for problem in embedded.verify().problems} == {"graph"}
+    assert [problem[:2] for problem in embedded.verify().problems] == [("maintenance", "rebuild")]
     embedded.rebuild()
     assert embedded.verify().problems == ()
 

@@ -222,7 +222,11 @@ def head_from(row: Mapping[str, Any]) -> Head:
         properties.time_from(row.get("recorded_at")),
         properties.unescape(row["settings"]),
         row["epoch"],
-        **{name: row[name] for name in ("derivation", "derived_after", "derived_to", "intents") if name in row},
+        **{
+            name: row[name]
+            for name in ("derivation", "derived_after", "derived_to", "intents")
+            if name in row
+        },
     )
 
 
