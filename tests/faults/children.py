@@ -19,6 +19,7 @@ CONTEXT.set_forkserver_preload(
         "graphmem.stores.embedded.maintenance",
         "graphmem.stores.neo4j.store",
         "tests.faults.harness",
+        "tests.faults.test_maintenance",
     ]
 )
 
@@ -48,6 +49,14 @@ class Child:
         (os.killpg if with_its_children else os.kill)(self._process.pid, signal.SIGKILL)
         self._process.join()
         assert self._process.exitcode == -signal.SIGKILL, self.result()
+
+    def was_killed(self):
+        """Waits for its end, which is either a `SIGKILL` or a success."""
+        self._process.join(PATIENCE_SECONDS)
+        if self._process.exitcode == -signal.SIGKILL:
+            return True
+        self.result()
+        return False
 
     def __enter__(self):
         return self

@@ -13,6 +13,7 @@ from graphmem.stores.embedded.schema import PASSAGE_BITS
 from graphmem.stores.protocol import Changes
 
 _MOST_PROBLEMS = 20
+_INDEXES = ("passage_terms", "state_terms")
 
 
 def _among(name: str) -> str:
@@ -88,7 +89,7 @@ def scrub(database: Database, namespace: str) -> None:
             for statement in _SWEEP:
                 connection.execute(statement, {"ns": ns})
         # Until its segments are merged, an index holds a deleted term twice: in its row and in the deletion.
-        for index in ("passage_terms", "state_terms"):
+        for index in _INDEXES:
             connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
     with database.connection() as connection:
         if (projection := projection_folder(database, namespace)).parent.is_dir():
@@ -115,6 +116,10 @@ def _drop_passages(connection: sqlite3.Connection, ns: int) -> None:
 
 
 def check(database: Database) -> list[str]:
-    with database.connection() as connection:
+    with database.connection() as connection, connection:
+        connection.execute("BEGIN")
+        # FTS5 checks an index as this connection last saw it. Only a query notices another's writes.
+        for index in _INDEXES:
+            connection.execute(f"SELECT 1 FROM {index} WHERE {index} MATCH 'x' LIMIT 1").fetchall()
         found = connection.execute(f"PRAGMA integrity_check({_MOST_PROBLEMS})").fetchall()
     return [line for (line,) in found if line != "ok"]
