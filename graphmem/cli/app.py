@@ -39,6 +39,7 @@ INTERRUPTED = 130
 
 # Commands print a search's notices themselves.
 logging.getLogger("graphmem").addHandler(logging.NullHandler())
+logging.getLogger("graphmem.maintenance").addHandler(maintaining.Warnings())
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start here": [narration.demo],
@@ -65,6 +66,9 @@ class App(click.Group):
             ctx.exit(0)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+        except MemoryError:
+            note("error: out of memory; run it again with more memory free", style="red")
+            ctx.exit(STORE_TROUBLE)
         except click.NoSuchOption as error:
             name = error.option_name
             if any(name in each.opts for each in self.params if each.expose_value):

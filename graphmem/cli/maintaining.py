@@ -1,5 +1,6 @@
 """Commands that look after a memory."""
 
+import logging
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -19,6 +20,16 @@ _REMEDIES = {
     "log": "The log is damaged: restore a backup, or `graphmem forget` an event whose payload is lost.",
     "store": "The database is damaged: restore a backup, or `graphmem migrate` to a new store.",
 }
+
+
+class Warnings(logging.Handler):
+    """Tells whoever runs a command, once, that it is reading a partial copy."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        context, message = click.get_current_context(silent=True), record.getMessage()
+        if context and message not in context.meta and context.info_name not in ("status", "hook"):
+            context.meta[message] = True
+            note(f"warning: {message}", "yellow")
 
 
 def outdated_note(events: int) -> str:

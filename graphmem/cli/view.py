@@ -10,6 +10,8 @@ import click
 
 from graphmem.cli.options import open_memory, target
 from graphmem.cli.output import counted, note, show_text
+from graphmem.model.errors import InputError
+from graphmem.stores.blobs import write_durably
 
 
 @click.command()
@@ -48,7 +50,14 @@ def _export(file: Path, session: str | None, trace: str | None) -> None:
     from graphmem.view.export import export
 
     html, events, states = export(open_memory(), session=session, trace=trace)
-    file.write_bytes(html.encode())
+    try:
+        if file.exists() and not file.is_file():
+            # A pipe or a device must be written to, not replaced.
+            file.write_bytes(html.encode())
+        else:
+            write_durably(file.resolve(), html.encode())
+    except OSError as error:
+        raise InputError(f"cannot export to {file}: {error.strerror}") from None
     note(f"Wrote {counted(events, 'event')} and {counted(states, 'state')} to {file}, raw outputs included.")
 
 

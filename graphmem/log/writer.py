@@ -10,7 +10,7 @@ from graphmem.log.batch import lookup_for
 from graphmem.log.batching import BatchAwareReader, OpenBatch, batch_on, batching
 from graphmem.log.deltas import dump_delta, load_deltas
 from graphmem.log.entries import Entry, entry_of
-from graphmem.log.intents import unfinished
+from graphmem.log.intents import Intent, unfinished
 from graphmem.log.preparing import Prepared
 from graphmem.log.redacting import tell_hooks
 from graphmem.log.rules import REBUILD_FIELD
@@ -65,16 +65,17 @@ class Log:
                 if not if_able:
                     raise
                 logging.getLogger("graphmem").warning("reading without what hooks recorded last: %s", error)
-        if if_able and not self._is_whole:
-            self._warn_of_a_partial_copy()
+        if if_able and (copying := self.unfinished_migrate()):
+            logging.getLogger("graphmem.maintenance").warning("namespace %r: %s", self.namespace, copying)
 
-    def _warn_of_a_partial_copy(self) -> None:
-        """Once a log has been seen whole, reads are spared the question."""
-        head = self.store.reader(self.namespace).head()
-        copying = unfinished(head, "migrate")
-        if copying:
-            logging.getLogger("graphmem.maintenance").warning("namespace %r: %s", self.namespace, copying[0])
+    def unfinished_migrate(self) -> Intent | None:
+        """Once the log has been seen whole, reads are spared the question."""
+        if self._is_whole:
+            return None
+        head = self.view_as_it_is().head()
+        copying = next(iter(unfinished(head, "migrate")), None)
         self._is_whole = bool(head.seq) and not copying
+        return copying
 
     def view(self, *, only_to_read: bool = False) -> View:
         self.catch_up(if_able=only_to_read)

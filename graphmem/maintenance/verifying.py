@@ -53,7 +53,7 @@ class VerifyReport:
 
     events: int
     problems: tuple[Problem, ...]
-    """The first hundred. The graph is checked only if the log is whole, and no work on it is half done."""
+    """The first hundred. The graph is checked only if the log is whole."""
     outdated: int = 0
     """How many events another version's rules derived. `rebuild` brings them up to date."""
 
@@ -70,15 +70,12 @@ def verify(log: Log, progress: Progress | None) -> VerifyReport:
     head = view.reader.head()
     tell = progress or (lambda _done, _total: None)
     found = [*islice(log_problems(view, head.seq), MOST_PROBLEMS)]
-    intents = unfinished(head)
-    # Half-way through these, the graph is not meant to match the log.
-    is_settled = not any(intent.command == "rebuild" or intent.events for intent in intents)
-    if not found and head.seq and is_settled:
+    if not found and head.seq:
         found += _graph_problems(log, head.outdated, tell)
     found += (Problem("store", "database", line) for line in log.store.check())
     if found and view.reader.head().epoch != head.epoch:
         raise view.disturbed("verified")
-    found[:0] = (Problem("maintenance", intent.command, str(intent)) for intent in intents)
+    found[:0] = (Problem("maintenance", intent.command, str(intent)) for intent in unfinished(head))
     return VerifyReport(head.seq, tuple(found[:MOST_PROBLEMS]), head.outdated)
 
 

@@ -13,6 +13,7 @@ from typing import Protocol
 import zstandard
 
 from graphmem.model.errors import StoreError, UnwritableError
+from graphmem.model.limits import PAYLOAD_BYTES
 from graphmem.model.text import fingerprint
 
 INLINE_BYTES = 64 * 1024
@@ -42,7 +43,12 @@ def pack(data: bytes) -> bytes:
 def unpack(packed: bytes, digest: str) -> bytes:
     try:
         data = _CODEC.decompress(packed)
-    except (zstandard.ZstdError, MemoryError):
+    except zstandard.ZstdError:
+        data = None
+    except MemoryError:
+        # Only a wrong byte can claim a size that no payload has.
+        if zstandard.frame_content_size(packed) <= PAYLOAD_BYTES:
+            raise
         data = None
     if data is None or digest_of(data) != digest:
         raise StoreError(f"blob {digest} is damaged: it does not match its hash. Restore it from a backup")

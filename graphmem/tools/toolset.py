@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from graphmem.log.selection import names
 from graphmem.model.errors import GraphmemError, InputError, StoreError
 from graphmem.rendering.budget import TokenBudget
-from graphmem.session import Session
+from graphmem.session import Session, binding_of
 from graphmem.tools.builtin import check_shared
 from graphmem.tools.declaring import Option, ToolContext, check_offered, offered
 from graphmem.tools.replies import Pager, Reply
 from graphmem.tools.specs import FORMATS, ToolSpec, instructions
 
 _LEAST_BUDGET = 200
+_PARTIAL = "Warning: this memory is only partly copied, so the answer may be incomplete.\n"
 
 
 class MemoryTools:
@@ -43,7 +45,7 @@ class MemoryTools:
         if only is not None and "memory_cypher" in wanted and not cypher:
             raise InputError("memory_cypher is off; pass cypher=True to offer it")
         self._session = session
-        self._pager = Pager(limit)
+        self._pager, self._limit = Pager(limit), limit
         options: tuple[Option, ...] = (*self._options, "cypher") if cypher else self._options
         tools = offered(options, read_only=read_only)
         self._tools = {name: tool for name, tool in tools.items() if name in wanted}
@@ -73,11 +75,20 @@ class MemoryTools:
 
         A mistake of the model's comes back as a reply. Only a failure of the store is raised.
         """
+        if not binding_of(self._session).log.unfinished_migrate():
+            return self._call(name, arguments, key, self._pager)
+        rest = replace(self._limit, tokens=self._limit.tokens - self._limit.count(_PARTIAL))
+        reply = self._call(name, arguments, key, Pager(rest))
+        return replace(reply, text=_PARTIAL + reply.text)
+
+    def _call(
+        self, name: str, arguments: Mapping[str, Any] | str | None, key: str | None, pager: Pager
+    ) -> Reply:
         try:
             check_offered(name, self._tools)
             given = dict(arguments) if isinstance(arguments, Mapping) else arguments
-            return self._tools[name].call(ToolContext(self._session, self._pager, key), given)
+            return self._tools[name].call(ToolContext(self._session, pager, key), given)
         except StoreError:
             raise
         except GraphmemError as error:
-            return self._pager.note(f"Error: {error}", error=True)
+            return pager.note(f"Error: {error}", error=True)

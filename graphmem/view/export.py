@@ -65,7 +65,7 @@ def export(memory: Memory, *, session: str | None = None, trace: str | None = No
         "texts": {event.id: nodes.shown(payload) for event, payload in view.payloads(scope.events)},
         "binary": [event.id for event in scope.events if event.binary],
         "states": _described(snapshot, states, inside),
-        "pasts": _pasts(snapshots, scope, moments or [], inside),
+        "pasts": _pasts(snapshots, scope, moments or [], states),
         "sessions": [*map(session_card, sessions)],
         "requests": cards(view, reversed(requests)),
         "contexts": [api.context(snapshot, id, budget) for id in scopes for budget in _BUDGETS],
@@ -143,17 +143,22 @@ def _moments(snapshots: Snapshots, scope: _Scope, last: int) -> list[int] | None
     return sorted(moments) if len(moments) <= most else None
 
 
-def _pasts(snapshots: Snapshots, scope: _Scope, moments: list[int], inside: set[str]) -> list[Data]:
+def _pasts(snapshots: Snapshots, scope: _Scope, moments: list[int], states: list[StateNode]) -> list[Data]:
     """At each moment, the states that differ from the moment before, and the ids of those that are gone."""
     pasts = []
     before: dict[str, StateNode] = {}
+    events = {event.id for event in scope.events}
+    # The id of a removed state is free again, so in the past it may name a state that is not in the trace.
+    added = {state.id: state.seq for state in states if scope.states.ids is not None}
     for step in moments:
         snapshot = snapshots.at(step)
-        then = {state.id: state for state in snapshot.view.states(scope.states)}
+        then = {
+            state.id: state for state in snapshot.view.states(scope.states) if added.get(state.id, 0) <= step
+        }
         changed = [state for id, state in then.items() if state != before.get(id)]
         if (gone := sorted(before.keys() - then.keys())) or changed:
             pasts.append(
-                {"seq": step, "states": _described(snapshot, changed, inside | then.keys()), "gone": gone}
+                {"seq": step, "states": _described(snapshot, changed, events | then.keys()), "gone": gone}
             )
         before = then
     return pasts

@@ -1,7 +1,10 @@
 import sqlite3
 from contextlib import closing
 
-from graphmem import Memory
+import pytest
+
+from graphmem import Memory, MemoryTools, State
+from graphmem.maintenance import forgetting, replica
 from tests.support.later_rules import change_rules
 
 
@@ -44,3 +47,47 @@ def test_status_and_verify_advise_a_rebuild_after_the_rules_change(cli, embedded
             assert ("graphmem rebuild" in " ".join(cli(command).stdout.split())) is bool(outdated)
             assert cli.json(command)["outdated"] == outdated
         cli("rebuild")
+
+
+@pytest.mark.parametrize("again", [["forget", "home", "--yes"], ["forget", "--yes"], ["rebuild"]])
+def test_an_unfinished_forget_is_named_until_it_is_finished(cli, embedded, monkeypatch, again):
+    embedded.session("s").update(add=[State(id="home", type="attribute", summary="Elm Street")])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
+        patch.setattr(forgetting, "_clear_files", lambda *_: 1 / 0)
+        embedded.forget("home")
+    for said in (cli("status").stdout, cli("verify", code=1).stdout):
+        assert "its text may still be in the store" in " ".join(said.split())
+    assert cli.json("status")["unfinished"] == ["forget"]
+    assert "Would finish a forget" in cli("forget", "home", "--dry-run").stdout
+    cli("forget", "typo", "--yes", code=2)
+
+    cli(*again)
+
+    assert cli.json("status")["unfinished"] == []
+    cli("verify")
+    assert "say what to forget" in cli("forget", "--yes", code=2).stderr
+
+
+def test_what_a_forget_has_yet_to_erase_is_not_migrated(cli, embedded, tmp_path, monkeypatch):
+    embedded.session("s").message("user", "Elm Street")
+    monkeypatch.setattr(forgetting, "erase", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        embedded.forget("e1")
+    assert "`graphmem forget` finishes it" in cli("migrate", tmp_path / "new", code=3).stderr
+
+
+def test_people_and_models_are_told_that_a_copy_is_partial(cli, embedded, monkeypatch):
+    monkeypatch.setattr(replica, "BATCH_EVENTS", 1)
+    source, tools = embedded.namespace("source"), MemoryTools(embedded.session("s"))
+    source.session("s").tool("weather", {}, "sunny")
+    assert "partly copied" not in tools.call("memory_search", {"query": "sunny"}).text
+    with pytest.raises(ZeroDivisionError):
+        source.migrate(embedded, progress=lambda *_: 1 / 0)
+    assert cli("search", "sunny").stderr.count("warning: namespace") == 1
+    assert "partly copied" in tools.call("memory_search", {"query": "sunny"}).text
+    assert cli.json("status")["unfinished"] == ["migrate"]
+
+    source.migrate(embedded)
+
+    assert "warning" not in cli("search", "sunny").stderr
+    assert "partly copied" not in tools.call("memory_search", {"query": "sunny"}).text

@@ -28,6 +28,7 @@ def _work(graph, environment, requests, replies):
     os.environ.update(environment)
     sys.argv[1:] = [graph]
     sys.stdin, sys.stdout = os.fdopen(requests.fileno()), os.fdopen(replies.fileno(), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     worker.main()
 
 

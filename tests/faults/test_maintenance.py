@@ -112,7 +112,7 @@ def kills(store, namespace, original, tmp_path):
                 if before:
                     before(place, memory)
                 if not dies_at(point, scratch, command, *arguments, place, only_neo4j=is_neo4j):
-                    return point
+                    break
                 unfinished = [each.id for each in memory.verify().problems if each.part == "maintenance"]
                 assert (command.__name__ in unfinished) == (point > 0), point
                 assert SECRET not in memory._view.head().intents
@@ -121,6 +121,7 @@ def kills(store, namespace, original, tmp_path):
                 assert memory.verify().problems == (), point
                 assert [path for path in files(scratch) if path.stat().st_size] == [], point
                 finished(place, memory)
+        return point
 
     return run
 

@@ -60,7 +60,8 @@ def test_an_interrupted_one_is_finished_by_the_next(embedded):
     embedded.configure(tool_rules=RULES)
     with pytest.raises(ZeroDivisionError):
         embedded.rebuild(progress=lambda done, total: 1 / (2 * done <= total))
-    assert [problem[:2] for problem in embedded.verify().problems] == [("maintenance", "rebuild")]
+    first, *rest = embedded.verify().problems
+    assert (first[:2], {problem.part for problem in rest}) == (("maintenance", "rebuild"), {"graph"})
     embedded.rebuild()
     assert embedded.verify().problems == ()
 
@@ -80,7 +81,7 @@ def test_readers_find_everything_during_a_rebuild_and_after_an_interrupted_one(m
     before, seen = answers(), []
     assert len(before[0]) > 10
     interrupt(memory)
-    assert (answers(), memory.verify().problems) == (before, ())
+    assert (answers(), [problem.id for problem in memory.verify().problems]) == (before, ["rebuild"])
     memory.rebuild(progress=lambda *_: seen.append(answers() == before))
     assert len(seen) > 3
     assert all(seen)

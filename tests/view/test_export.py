@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -55,6 +56,28 @@ def test_the_files_past_is_the_memorys_at_every_step(demo):
             state["id"]: state["status"] for past in pasts if past["seq"] <= step for state in past["states"]
         }
         assert held == {state.id: state.status for state in demo.as_of(step).states(status=None)}
+
+
+def test_a_trace_holds_nothing_of_an_earlier_state_with_the_same_id(embedded):
+    other, mine = embedded.session("other"), embedded.session("mine")
+    price = mine.tool("price", {}, "costs $5")
+    other.update(add=[State(id="price", type="attribute", summary="PRIVATE guess")])
+    other.update(remove=["price"])
+    mine.update(add=[State(id="price", type="attribute", summary="It is $5", cites=[price.id])])
+    mine.update(update=[{"id": "price", "summary": "Five dollars"}])
+    html = export(embedded, trace="price").html
+    assert "PRIVATE" not in html
+    assert "It is $5" in html
+
+
+@pytest.mark.skipif(os.name != "posix", reason="files have no mode")
+def test_only_its_owner_can_read_the_file(embedded, tmp_path):
+    embedded.session("talk").message("user", "Hello")
+    (file := tmp_path / "talk.html").touch()
+    file.chmod(0o644)
+    target = ["--store", str(tmp_path / "embedded"), "--namespace", embedded.name]
+    assert CliRunner().invoke(app, [*target, "view", "--export", str(file)]).exit_code == 0
+    assert (file.stat().st_mode & 0o777, "Hello" in file.read_text()) == (0o600, True)
 
 
 def test_a_past_too_long_to_replay_is_left_out(demo, monkeypatch):
