@@ -12,8 +12,11 @@ def main() -> None:
             return
 
     from graphmem.cli.app import app
+    from graphmem.cli.output import use_utf8
 
-    app(prog_name="graphmem")
+    use_utf8()
+    # On Windows, click would take a pattern or a query for a glob, even one that was quoted.
+    app(prog_name="graphmem", windows_expand_args=False)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from graphmem.grep.matching import Match
 from graphmem.model.events import Event
 from graphmem.model.graph import Entity, Node
 from graphmem.model.states import StateNode
-from graphmem.model.text import as_text, one_line
+from graphmem.model.text import one_line
 from graphmem.reading import MemoryView
 from graphmem.rendering import lines as wording
 
@@ -79,7 +79,9 @@ def match_lines(matches: Sequence[Match]) -> Iterator[Text]:
             around |= dict(enumerate(match.after, match.line_number + 1))
             # A clipped line reads differently around each of its matches.
             line = lines.setdefault(match.line_number, {}).setdefault(match.line, text(match.line))
-            line.stylize(MATCH, match.column, match.column + len(as_text(match.text)))
+            # An escaped character is wider than it was.
+            start = len(text(match.line[: match.column]))
+            line.stylize(MATCH, start, start + len(text(match.text)))
         for number in sorted(lines.keys() | around.keys()):
             for line in lines[number].values() if number in lines else [text(around[number], "dim")]:
                 yield Text.assemble((f"{number:>5}{':' if number in lines else '-'} ", "dim"), line)

@@ -2,9 +2,11 @@
 
 import base64
 import dataclasses
+import io
 import json
 import math
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,6 +21,28 @@ from rich.text import Text
 from graphmem.model.text import Payload, printable
 
 _PIPED_WIDTH = 200
+# These reorder, break or hide the text around them. Direction marks and joiners, which right-to-left prose
+# and emoji need, are not among them.
+_LAYOUT_CONTROLS = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u206f\ufff9-\ufffb]")
+
+
+def use_utf8() -> None:
+    """Windows gives a pipe the legacy code page, and a terminal elsewhere may lack some characters."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=stream.encoding if stream.isatty() else "utf-8",
+                errors=stream.errors if stream is sys.stdin else "backslashreplace",
+            )
+
+
+def escape_controls(value: str) -> str:
+    """Spelt as in JSON, so that a line of JSON keeps its meaning."""
+    return _LAYOUT_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", value)
+
+
+def _shown(value: Payload) -> str:
+    return escape_controls(printable(value))
 
 
 class _Console(Console):
@@ -34,18 +58,18 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def text(value: Payload, style: str = "") -> Text:
-    return Text(printable(value), style)
+    return Text(_shown(value), style)
 
 
 def show(*parts: RenderableType) -> None:
     out = console()
     for part in parts:
-        out.print(part)
+        out.print(text(part) if isinstance(part, str) else part)
 
 
 def show_text(value: Payload) -> None:
     """Long or preformatted text, which is neither wrapped nor styled."""
-    sys.stdout.write(printable(value).removesuffix("\n") + "\n")
+    sys.stdout.write(_shown(value).removesuffix("\n") + "\n")
 
 
 def note(message: str, style: str = "dim") -> None:

@@ -1,5 +1,6 @@
 """Commands that bring a log in, take it out, and set its rules."""
 
+import io
 import shutil
 import sys
 import tempfile
@@ -11,7 +12,7 @@ import click
 from pydantic_core import from_json
 
 from graphmem.cli.options import json_option, open_memory
-from graphmem.cli.output import counted, note, progress, show_json, show_text
+from graphmem.cli.output import counted, escape_controls, note, progress, show_json, show_text
 from graphmem.ingest.importing import FORMAT_NAMES, ImportReport
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
@@ -20,6 +21,14 @@ from graphmem.model.settings import Settings
 
 class _Checked(Exception):
     """An import has read all its input, and has begun to write."""
+
+
+class _Terminal(io.BytesIO):
+    """Shows each line of an export as it is written."""
+
+    def write(self, line: Any) -> int:
+        sys.stdout.write(escape_controls(line.decode()))
+        return len(line)
 
 
 @click.command("import")
@@ -111,7 +120,7 @@ def export(path: str, as_json: bool) -> None:
     """
     memory = open_memory()
     if path == "-":
-        memory.export(sys.stdout.buffer)
+        memory.export(_Terminal() if sys.stdout.isatty() else sys.stdout.buffer)
         return
     with progress("Exporting") as advance:
         count = memory.export(path, progress=advance)
