@@ -1,6 +1,7 @@
 """Any program that reads a prompt and prints a reply, such as `claude -p`, as a `Model`."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -47,7 +48,8 @@ class CommandModel:
             try:
                 with _process_group() as group:
                     code = subprocess.run(
-                        self._argv,
+                        # Windows itself finds only an .exe, and npm installs a .cmd.
+                        [shutil.which(name) or name, *self._argv[1:]],
                         stdin=given,
                         stdout=printed,
                         stderr=errors,

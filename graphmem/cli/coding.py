@@ -10,7 +10,7 @@ from graphmem.cli.maintaining import outdated_note
 from graphmem.cli.options import json_option, target
 from graphmem.cli.output import counted, note, show, show_json, show_text, table
 from graphmem.integrations.coding import hook as recording
-from graphmem.integrations.coding import options
+from graphmem.integrations.coding import options, shells
 from graphmem.integrations.coding.project import HOSTS, options_in, unwire, wire, wiring_of
 from graphmem.integrations.coding.status import Features, Status, status_of
 
@@ -117,6 +117,8 @@ def _model_options(model: str | None, command: str | None, no_model: bool) -> op
         raise click.UsageError("give only one of --reflect-model, --reflect-command and --no-model")
     if any(each is not None and not (each.strip() and each.isprintable()) for each in (model, command)):
         raise click.UsageError("give the model or the command as one line of text")
+    if (model or command) and shells.is_windows():
+        raise click.UsageError("on Windows a hook cannot start a model; run graphmem reflect yourself")
     return {options.MODEL: model or "", options.COMMAND: command or ""} if given else {}
 
 

@@ -83,7 +83,8 @@ def _model(name: str | None, base_url: str | None, command: str | None, timeout:
         from graphmem.agent.command import CommandModel
 
         try:
-            words = shlex.split(command, posix=os.name == "posix")
+            # On Windows a backslash parts folders, and escapes nothing.
+            words = shlex.split(command if os.name == "posix" else command.replace("\\", "\\\\"))
         except ValueError as error:
             raise InputError(f"cannot read --command: {error}") from None
         return CommandModel(words, timeout=timeout)

@@ -18,7 +18,7 @@ from graphmem.messages.hosts import is_by_the_host
 from graphmem.messages.model import LeftOut, NotUnderstood, Part
 from graphmem.model.text import Payload, fingerprint
 
-HOOK_COMMAND = re.compile(r"""\bgraphmem(\.exe)?['"]? (.* )?hook( '?--.*)?$""")
+HOOK_COMMAND = re.compile(r"""\bgraphmem(?i:\.exe)?['"]? (.* )?hook( '?--.*)?$""")
 
 _BOOKKEEPING = (
     *("agent-name", "ai-title", "atis-latch", "custom-title", "file-history-snapshot", "last-prompt"),

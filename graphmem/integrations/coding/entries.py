@@ -12,6 +12,7 @@ from typing import Any
 import tomlkit
 
 from graphmem.formats.claude_code import HOOK_COMMAND
+from graphmem.integrations.coding.shells import is_powershell
 
 NAME = "graphmem"
 
@@ -20,12 +21,12 @@ _HOOK_SECONDS = 20
 Json = dict[str, Any]
 
 
-def with_hooks(text: str, events: Sequence[str], command: str | None) -> str:
+def with_hooks(text: str, events: Sequence[str], command: str | None, shell: str | None = None) -> str:
     def change(settings: Json) -> None:
         hooks = _member(settings, "hooks", dict)
         for event in dict.fromkeys([*hooks, *events]):
             groups = _member(hooks, event, list)
-            if _set_hook(groups, command if event in events else None):
+            if _set_hook(groups, command if event in events else None, shell):
                 _keep(hooks, event, groups)
                 _keep(settings, "hooks", hooks)
 
@@ -91,19 +92,23 @@ def _table(settings: tomlkit.TOMLDocument) -> Any:
     return settings["mcp_servers"]
 
 
-def _set_hook(groups: list[Any], command: str | None) -> bool:
-    """Whether anything changed. A hook that is already there keeps its matcher and its time-out."""
-    found = [(group, hook) for group in groups for hook in _ours(group)]
-    if command and not found:
+def _set_hook(groups: list[Any], command: str | None, shell: str | None) -> bool:
+    """Whether anything changed. A hook that is there keeps its matcher and time-out, and loses any double."""
+    if command and not any(map(_ours, groups)):
         groups.append({"hooks": [{"type": "command", "command": command, "timeout": _HOOK_SECONDS}]})
+    found = [(group, hook) for group in groups for hook in _ours(group)]
+    matchers = []
     for group, hook in found:
-        if command:
+        if command and group.get("matcher") not in matchers:
+            matchers.append(group.get("matcher"))
+            if shell or is_powershell(str(hook["command"])):
+                _keep(hook, "shell", shell)
             hook["command"] = command
         else:
-            group["hooks"].remove(hook)
+            group["hooks"] = [each for each in group["hooks"] if each is not hook]
             if not group["hooks"]:
                 groups.remove(group)
-    return bool(command or found)
+    return bool(found)
 
 
 def _ours(group: Any) -> list[Json]:

@@ -1,6 +1,5 @@
 """Wiring a project's coding agents to a memory, and unwiring them."""
 
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from tomlkit.exceptions import TOMLKitError
 
-from graphmem.integrations.coding import entries, options
+from graphmem.integrations.coding import entries, options, shells
 from graphmem.integrations.coding.files import SettingsFile
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError
@@ -116,7 +115,7 @@ def survey(project: Path) -> list[Found]:
 
 def hook_commands(project: Path, file: str) -> list[list[str]]:
     with _naming(project / file):
-        return [shlex.split(line) for line in entries.hook_commands(SettingsFile(project / file).text)]
+        return [shells.split(line) for line in entries.hook_commands(SettingsFile(project / file).text)]
 
 
 def parse_hook(command: list[str]) -> tuple[str, str, options.Options] | None:
@@ -131,12 +130,16 @@ def options_in(project: Path, hosts: Collection[str]) -> options.Options:
 
 
 def _parts(project: Path, hook_options: Sequence[str] = ()) -> list[HostConfig]:
-    def hooks(text: str, wiring: Wiring | None, events: tuple[str, ...] = _EVENTS) -> str:
-        command = shlex.join([*wiring.command("hook"), *hook_options]) if wiring else None
-        return entries.with_hooks(text, events, command)
+    def command(wiring: Wiring | None) -> str | None:
+        return shells.join([*wiring.command("hook"), *hook_options]) if wiring else None
+
+    def hooks(text: str, wiring: Wiring | None) -> str:
+        return entries.with_hooks(text, _EVENTS, command(wiring))
 
     def claude_hooks(text: str, wiring: Wiring | None) -> str:
-        return hooks(text, wiring, (*_EVENTS, "PostToolUseFailure"))
+        # On Windows, Claude Code would choose Git Bash if it is installed.
+        shell = "powershell" if shells.is_windows() else None
+        return entries.with_hooks(text, (*_EVENTS, "PostToolUseFailure"), command(wiring), shell)
 
     def ignored(text: str, wiring: Wiring | None) -> str:
         if wiring is None:
