@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 # Extras to install beside the development tools, as in `make test EXTRAS=all`.
 EXTRAS ?=
-# Passed to pytest, as in `make test ARGS="-m 'not neo4j'"`.
+# Passed to pytest, as in `make test ARGS="-m 'not neo4j'"`. With `-n 0`, the tests run in one process.
 ARGS ?=
 NEO4J_PORT ?= 7687
 
@@ -20,7 +20,7 @@ demo: $(VENV)/.installed
 dev: $(DEV)
 
 test: $(DEV)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(DEV)
 	$(BIN)/ruff check .

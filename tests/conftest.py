@@ -1,6 +1,9 @@
 """Fixtures for both stores, and the rule that CI skips nothing that it could run."""
 
+import gc
 import os
+import sys
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -8,9 +11,17 @@ import pytest
 from hypothesis import settings
 
 from tests.support.chat_server import ChatServer
-from tests.support.neo4j_server import Neo4jServer, missing_tools
+from tests.support.neo4j_server import missing_tools, shared_server
+from tests.support.scratch import move_to_memory
 
 NO_DATA = "GRAPHMEM_TEST_DATA is not set"
+TESTS = Path(__file__).parent
+# This goes first, while Neo4j has few plans to forget.
+NEW_INDEX = ("stores/test_vectors.py",)
+# These go next, or one process would still be at them when the others had finished.
+LONGEST = ("faults", "compatibility", "stores/test_s3.py", "test_oracle.py", "test_docs.py")
+# Durability needs a disk. And the rules take a path under /dev for a device, not for a file to refresh.
+ON_DISK = ("faults/test_disk.py", "faults/test_kills.py", "maintenance/test_refreshing.py")
 
 settings.register_profile("graphmem", derandomize=True, deadline=None, database=None)
 settings.load_profile("graphmem")
@@ -19,14 +30,31 @@ settings.load_profile("graphmem")
 def pytest_configure():
     for name in ("GRAPHMEM_STORE", "GRAPHMEM_NAMESPACE", "GRAPHMEM_EMBEDDER", "GRAPHMEM_RERANKER"):
         os.environ.pop(name, None)
+    # Container images often set this, and then each of hundreds of child processes compiles graphmem anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    # Each core already has a process of tests.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    move_to_memory()
+
+
+def is_among(test, places):
+    return test.path.as_posix().startswith(tuple(f"{TESTS.as_posix()}/{place}" for place in places))
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (not is_among(item, NEW_INDEX), not is_among(item, LONGEST)))
     for item in items:
         for fixture, marker in (("neo4j_uri", "neo4j"), ("data", "data")):
             if fixture in item.fixturenames:
                 item.add_marker(marker)
+
+
+def pytest_collection_finish():
+    """The collector need not walk the imported frameworks again and again."""
+    gc.freeze()
 
 
 def fail_skip_in_ci(report):
@@ -48,19 +76,29 @@ def pytest_make_collect_report():
     return fail_skip_in_ci((yield))
 
 
+@pytest.fixture
+def tmp_path(request, tmp_path):
+    if not is_among(request, ON_DISK):
+        yield tmp_path
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
+
+
 @pytest.fixture(scope="session")
-def neo4j_uri():
+def neo4j_uri(tmp_path_factory):
     """The address of a real server, whose credentials are in the environment."""
     if uri := os.environ.get("GRAPHMEM_TEST_NEO4J_URI"):
         yield uri
         return
     if missing := missing_tools():
         pytest.skip(f"no Neo4j: install {' and '.join(missing)}, or set GRAPHMEM_TEST_NEO4J_URI")
-    with Neo4jServer() as server, pytest.MonkeyPatch.context() as patch:
-        for name, value in server.environment.items():
+    own = tmp_path_factory.getbasetemp()
+    of_the_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    with shared_server(of_the_run) as variables, pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
             patch.setenv(name, value)
-        patch.setenv("GRAPHMEM_TEST_NEO4J_URI", server.uri)
-        yield server.uri
+        yield variables["GRAPHMEM_TEST_NEO4J_URI"]
 
 
 @pytest.fixture(params=["embedded", pytest.param("neo4j", marks=pytest.mark.neo4j)])

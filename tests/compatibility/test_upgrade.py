@@ -72,7 +72,6 @@ def unused_store(request, tmp_path, monkeypatch):
         return
     if missing := missing_tools():
         pytest.skip(f"no Neo4j to upgrade: install {' and '.join(missing)}")
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
     monkeypatch.delenv("NEO4J_DATABASE", raising=False)
     with Neo4jServer() as server:
         for name, value in server.environment.items():

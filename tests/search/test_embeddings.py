@@ -11,6 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from graphmem import InputError, Memory, ModelError
+from graphmem.sandbox import running
+from graphmem.search.hybrid import Searcher
 from tests.support.embedders import Words
 
 needs_no_server = pytest.mark.parametrize("store", ["embedded"], indirect=True)
@@ -202,13 +204,17 @@ def test_a_model_that_cannot_be_used_is_refused_before_a_store_is_made(tmp_path,
 
 
 @pytest.mark.model
-def test_real_models_find_what_shares_no_word_with_the_query(using):
+def test_real_models_find_what_shares_no_word_with_the_query(using, monkeypatch):
     pytest.importorskip("sentence_transformers", reason="install the semantic extra")
     memory = using("sentence-transformers/all-MiniLM-L6-v2", reranker="cross-encoder/ms-marco-MiniLM-L6-v2")
     nuts, *_ = say(memory, "My sister is allergic to peanuts.", "The build broke.", "Flights leave at noon.")
     query = "which food makes a relative ill?"
     assert using().search(query) == []
-    assert memory.python(f"search({query!r})[0].id", timeout=5).value == nuts
+    steps, load, timed_run = [], Searcher.load_models, running._Run
+    monkeypatch.setattr(Searcher, "load_models", lambda self: (load(self), steps.append("loaded")))
+    monkeypatch.setattr(running, "_Run", lambda *given: steps.append("clock starts") or timed_run(*given))
+    assert memory.python(f"search({query!r})[0].id", timeout=120).value == nuts
+    assert steps[:2] == ["loaded", "clock starts"]
     hits = memory.search(query)
     assert (hits[0].id, hits.notices) == (nuts, ())
     assert {"meaning", "reranker"} <= hits[0].why.keys()

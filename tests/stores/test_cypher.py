@@ -155,9 +155,9 @@ def test_named_queries_visit_each_state_once_however_many_paths_lead_to_it(memor
         for n in range(50)
     ]
     chat.update(add=steps)
-    assert len(memory.cypher("evidence-chain", {"id": "step-49"}, timeout=10)) == 50
-    assert len(memory.cypher("what-rests-on", {"id": ground.id}, timeout=10)) == 50
-    assert len(memory.cypher("what-rests-on", {"id": "step-0"}, timeout=10)) == 49
+    assert len(memory.cypher("evidence-chain", {"id": "step-49"}, timeout=60)) == 50
+    assert len(memory.cypher("what-rests-on", {"id": ground.id}, timeout=60)) == 50
+    assert len(memory.cypher("what-rests-on", {"id": "step-0"}, timeout=60)) == 49
 
 
 def test_parameters_and_literals_compare_with_stored_values(story):
@@ -208,7 +208,7 @@ def test_a_mistaken_call_gets_a_clear_error(story, query, options, error, cause)
 
 
 def unguarded(memory, query, **params):
-    return memory._log.store.cypher(memory.name, query, params, timeout=10, max_rows=10)
+    return memory._log.store.cypher(memory.name, query, params, timeout=60, max_rows=10)
 
 
 def test_a_write_is_refused_by_the_guard_and_again_by_the_store(story):

@@ -5,6 +5,7 @@ GRAPHMEM_TEST_NEO4J_VERSION picks the release, and JAVA_HOME the Java that runs 
 """
 
 import argparse
+import json
 import os
 import shlex
 import shutil
@@ -13,16 +14,22 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
+from neo4j import GraphDatabase
 from platformdirs import user_cache_path
+
+from graphmem.stores.neo4j.queries import query
+from tests.support.scratch import scratch_folder
 
 VERSION = os.environ.get("GRAPHMEM_TEST_NEO4J_VERSION") or "5.26.30"
 USERNAME = "neo4j"
 PASSWORD = "graphmem-test"
 START_SECONDS = 240
+# The tests also use 16, whose index is left for graphmem to create.
+VECTOR_DIMENSIONS = (12, 20, 24, 48, 384)
 
 POM = """\
 <project>
@@ -57,6 +64,13 @@ server.fleet_discovery.enabled=false
 db.query.default_language=CYPHER_25
 """
 OPENED_PACKAGES = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
+# In minutes, a server earns back neither the optimising compiler nor a collector with threads of its own.
+QUICK_START = (
+    *("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseSerialGC", "-Xmn256m"),
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
+)
+# Planning is most of a test server's work, and a database that grows from nothing would repeat it every 10 s.
+FEWER_PLANS = "dbms.cypher.min_replan_interval=3m\n"
 
 
 def java():
@@ -91,9 +105,10 @@ def free_port():
 class Neo4jServer:
     """One server, whose address and data survive a restart. Without `home`, `close` deletes the data."""
 
-    def __init__(self, home=None, *, port=None, version=VERSION):
-        self._scratch = None if home else tempfile.TemporaryDirectory(prefix="graphmem-neo4j-")
+    def __init__(self, home=None, *, port=None, version=VERSION, brief=True):
+        self._scratch = None if home else scratch_folder("graphmem-neo4j-")
         self._process = None
+        self._brief = brief
         self.home = Path(home or self._scratch.name).resolve()
         self.port = port or free_port()
         self.version = version
@@ -113,11 +128,10 @@ class Neo4jServer:
         conf = self.home / "conf"
         conf.mkdir(parents=True, exist_ok=True)
         extra = "" if self.version.startswith("5.") else SETTINGS_AFTER_5
+        extra += FEWER_PLANS if self._brief else ""
         (conf / "neo4j.conf").write_text(SETTINGS.format(port=self.port) + extra)
         if not (self.home / "data" / "databases").exists():
-            admin = self._command("org.neo4j.cli.AdminTool", "dbms", "set-initial-password", PASSWORD)
-            folders = {"NEO4J_HOME": str(self.home), "NEO4J_CONF": str(conf)}
-            subprocess.run(admin, env=os.environ | folders, stdout=subprocess.DEVNULL, check=True)
+            self._set_password()
         options = [f"--home-dir={self.home}", f"--config-dir={conf}", "--console-mode"]
         main_class = "CommunityEntryPoint" if self.version.startswith("5.") else "Neo4jCommunity"
         server = self._command(f"org.neo4j.server.{main_class}", *options)
@@ -160,9 +174,31 @@ class Neo4jServer:
     def __exit__(self, *_):
         self.close()
 
+    def _set_password(self):
+        """The admin tool takes a JVM of its own, so the file that it writes is kept for the next server."""
+        written = self.home / "data" / "dbms" / "auth.ini"
+        kept = jars(self.version) / f"{PASSWORD}.ini"
+        with FileLock(kept.with_suffix(".lock")):
+            if kept.exists():
+                written.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(kept, written)
+                return
+            admin = self._command("org.neo4j.cli.AdminTool", "dbms", "set-initial-password", PASSWORD)
+            folders = {"NEO4J_HOME": str(self.home), "NEO4J_CONF": str(self.home / "conf")}
+            subprocess.run(admin, env=os.environ | folders, stdout=subprocess.DEVNULL, check=True)
+            shutil.copy(written, kept)
+
     def _command(self, *arguments):
         opens = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
-        return [java(), "-Xmx2g", *opens, "-cp", str(jars(self.version) / "*"), *arguments]
+        return [
+            java(),
+            "-Xmx2g",
+            *(QUICK_START if self._brief else ()),
+            *opens,
+            "-cp",
+            str(jars(self.version) / "*"),
+            *arguments,
+        ]
 
     def _await_start(self):
         # The log, not the port: another program may hold the port, and must not be sent the password.
@@ -174,6 +210,41 @@ class Neo4jServer:
             time.sleep(0.2)
 
 
+def create_vector_indexes(server):
+    """Each new index makes Neo4j forget every plan, so these are made before there are any."""
+    with GraphDatabase.driver(server.uri, auth=(USERNAME, PASSWORD)) as driver:
+        for dimensions in VECTOR_DIMENSIONS:
+            driver.execute_query(query("create_vector_index").replace("DIMENSIONS", str(dimensions)))
+
+
+@contextmanager
+def shared_server(folder):
+    """The variables of one server for all the processes that name this folder.
+
+    The first to ask starts it, and stops it once the others are done.
+    """
+    gate, address = FileLock(folder / "neo4j.lock"), folder / "neo4j.json"
+
+    def await_the_others():
+        with gate:
+            address.unlink()
+        for user in folder.glob("neo4j-*.user"):
+            with FileLock(user):
+                pass
+
+    with ExitStack() as stack:
+        with gate:
+            if address.exists():
+                stack.enter_context(FileLock(folder / f"neo4j-{os.getpid()}.user"))
+            else:
+                server = stack.enter_context(Neo4jServer())
+                create_vector_indexes(server)
+                address.write_text(json.dumps({"GRAPHMEM_TEST_NEO4J_URI": server.uri, **server.environment}))
+                stack.callback(await_the_others)
+            variables = json.loads(address.read_text())
+        yield variables
+
+
 def main():
     parser = argparse.ArgumentParser(description="Run Neo4j Community on loopback until interrupted.")
     parser.add_argument("--home", help="folder that keeps the data (default: a temporary one)")
@@ -183,7 +254,7 @@ def main():
         parser.error(f"install {' and '.join(missing)} first, or use docker/compose.yaml")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"# Starting Neo4j {VERSION}. Ctrl-C stops it.", flush=True)
-    with suppress(KeyboardInterrupt), Neo4jServer(options.home, port=options.port) as server:
+    with suppress(KeyboardInterrupt), Neo4jServer(options.home, port=options.port, brief=False) as server:
         for name, value in {"GRAPHMEM_TEST_NEO4J_URI": server.uri, **server.environment}.items():
             print(f"export {name}={shlex.quote(value)}", flush=True)
         raise SystemExit(server.wait())
