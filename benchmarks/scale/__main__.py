@@ -12,16 +12,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.scale import (
+    batch,
     bulk,
     disk,
     grep,
     growth,
+    large_write,
     maintenance,
     neo4j_bulk,
     neo4j_search,
     neo4j_shared,
     neo4j_write,
     peers,
+    sessions,
     write,
 )
 from benchmarks.scale.bench import Bench, Store
@@ -30,6 +33,9 @@ from benchmarks.scale.measuring import apart
 
 PARTS: dict[str, dict[Store, Measure]] = {
     "write": {"embedded": write.measure, "neo4j": neo4j_write.measure},
+    "batch": {"embedded": batch.measure, "neo4j": batch.measure},
+    "large-write": {"embedded": large_write.measure},
+    "sessions": {"embedded": sessions.measure},
     "import": {"embedded": bulk.measure, "neo4j": neo4j_bulk.measure},
     "shared": {"neo4j": neo4j_shared.measure},
     "growth": {"embedded": growth.measure, "neo4j": growth.measure},
@@ -54,12 +60,16 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--neo4j", metavar="URI", help="a server, where the memories are left for later runs")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the embedded memories between runs")
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter that has Mem0 and LangGraph")
+    parser.add_argument("--sessions", type=Path, metavar="FOLDER", help="Claude Code transcripts to import")
     options = parser.parse_args()
     if options.store == "neo4j" and not options.neo4j:
         parser.error("--store neo4j needs --neo4j URI")
     if "peers" in (options.only or ()) and not options.peers:
         parser.error("--only peers needs --peers PYTHON")
-    options.only = options.only or [part for part in PARTS if part != "peers" or options.peers]
+    if "sessions" in (options.only or ()) and not options.sessions:
+        parser.error("--only sessions needs --sessions FOLDER")
+    needs = {"peers": options.peers, "sessions": options.sessions}
+    options.only = options.only or [part for part in PARTS if needs.get(part, True)]
     if not options.data.is_dir():
         parser.error(f"there is no folder {options.data}")
     return options
@@ -75,7 +85,9 @@ def main() -> None:
         cache.mkdir(parents=True, exist_ok=True)
         for part in options.only:
             for store in filter(PARTS[part].__contains__, stores):
-                bench = Bench(options.data, cache, sizes, store, options.neo4j, options.peers)
+                bench = Bench(
+                    options.data, cache, sizes, store, options.neo4j, options.peers, options.sessions
+                )
                 apart(print_table, PARTS[part][store], bench)
 
 

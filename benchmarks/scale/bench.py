@@ -33,6 +33,7 @@ class Bench:
     store: Store
     neo4j: str | None = None
     peers: str | None = None
+    sessions: Path | None = None
 
     def filled(self, events: int) -> Place:
         """A memory that begins with this many events of the corpus. Parts may add a few of their own."""

@@ -29,10 +29,26 @@ class Figure:
 
     @classmethod
     def timed(
-        cls, work: str, events: int, ours: Cost, baseline: str, theirs: Cost, target: float | None = None
+        cls,
+        work: str,
+        events: int,
+        ours: Cost,
+        baseline: str,
+        theirs: Cost,
+        target: float | None = None,
+        peak: float | None = None,
     ) -> "Figure":
         ratio = ours.processor / theirs.processor
-        return cls(work, events, ours.wall, baseline, theirs.wall, target=target, processor_ratio=ratio)
+        return cls(
+            work,
+            events,
+            ours.wall,
+            baseline,
+            theirs.wall,
+            target=target,
+            peak=peak or peak_megabytes(),
+            processor_ratio=ratio,
+        )
 
     def row(self) -> str:
         ratio = self.ours / self.theirs

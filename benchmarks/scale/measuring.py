@@ -22,9 +22,15 @@ class Cost(NamedTuple):
 
 
 def timed(work: Callable[P, object], *arguments: P.args, **options: P.kwargs) -> Cost:
-    wall, processor = time.perf_counter(), time.process_time()
+    wall, processor = time.perf_counter(), _processor_time()
     work(*arguments, **options)
-    return Cost(1_000 * (time.perf_counter() - wall), 1_000 * (time.process_time() - processor))
+    return Cost(1_000 * (time.perf_counter() - wall), 1_000 * (_processor_time() - processor))
+
+
+def _processor_time() -> float:
+    """With that of the child processes that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def in_turns(methods: Mapping[Name, Callable[[T], object]], inputs: Iterable[T]) -> dict[Name, Cost]:

@@ -13,7 +13,18 @@ from rich.text import Text
 
 from graphmem.cli import nodes, options
 from graphmem.cli.options import COUNT, POSITIVE, SECONDS, event_filters, json_option, reads, state_filters
-from graphmem.cli.output import console, counted, note, plain, show, show_json, show_text, table, text
+from graphmem.cli.output import (
+    console,
+    counted,
+    note,
+    plain,
+    progress_if_any,
+    show,
+    show_json,
+    show_text,
+    table,
+    text,
+)
 from graphmem.memory import Memory
 from graphmem.model.errors import InputError, NotFoundError
 from graphmem.reading import MemoryView
@@ -53,7 +64,8 @@ def grep(memory: MemoryView, pattern: str, as_json: bool, **arguments: Any) -> N
 
     The syntax is RE2's. The exit code is 1 if nothing matches.
     """
-    matches = memory.grep(pattern, **arguments)
+    with progress_if_any("Building the scan cache"):
+        matches = memory.grep(pattern, **arguments)
     if as_json:
         show_json(matches)
     else:
@@ -169,7 +181,8 @@ def cypher(query: str, params: dict[str, Any], timeout: float, max_rows: int, as
 def _rows(query: str, params: dict[str, Any], **limits: Any) -> Rows:
     if query == "-":
         query = _source(sys.stdin.buffer, "the query on stdin")
-    return options.open_memory().cypher(query, params, **limits)
+    with progress_if_any("Building the graph for Cypher"):
+        return options.open_memory().cypher(query, params, **limits)
 
 
 def _source(file: BinaryIO, what: str) -> str:

@@ -9,7 +9,8 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -18,6 +19,7 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from graphmem.model.progress import listening
 from graphmem.model.text import Payload, printable
 
 _PIPED_WIDTH = 200
@@ -100,6 +102,19 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     ) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def progress_if_any(description: str) -> Iterator[None]:
+    """The same bar, which appears only once the library tells of slow work."""
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress(description)))
+
+        def move(done: int, total: int) -> None:
+            bar()(done, total)
+
+        with listening(move):
+            yield
 
 
 def show_json(value: object) -> None:

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, pairwise
 from typing import Literal, NamedTuple
 
 from graphmem.log.selection import Selection
@@ -16,7 +17,7 @@ from graphmem.model.ids import entity_id
 from graphmem.model.text import one_line
 from graphmem.rules.arguments import USES_PER_CALL, Value, is_path, name_of, parts_of
 from graphmem.rules.identifiers import is_opaque, own_identifiers
-from graphmem.rules.provenance import RUNS_PER_CALL, Seen, best_source, creates
+from graphmem.rules.provenance import RUNS_PER_CALL, Seen, best_source, creates, may_be_a_source, text_of
 from graphmem.rules.spans import Wanted, entity_names, file_name, find, find_run, wanted
 from graphmem.rules.tool_rules import folder_of
 
@@ -63,6 +64,10 @@ class _Use(NamedTuple):
     def wanted(self) -> Wanted:
         return wanted(self.value.text, self.folder)
 
+    @property
+    def entities(self) -> list[str]:
+        return [*map(entity_id, entity_names(self.wanted, self.folder))]
+
     def finding(self, by: Event | None = None) -> Finding:
         call, value = self.call, self.value
         return Finding(
@@ -89,11 +94,15 @@ def audit(view: View, selection: Selection, *, limit: int | None) -> list[Findin
 
 
 class _Page:
-    """Some calls, audited with a fixed number of reads."""
+    """Some calls, audited together, so that they share their reads."""
 
     def __init__(self, view: View, calls: Sequence[Event], patterns: Sequence[str]) -> None:
         self._view, self._calls, self._patterns = view, calls, patterns
-        self._seen: dict[str, Seen] = {}
+        self._events = {call.id: call for call in calls}
+        self._texts: dict[str, str] = {}
+        self._made: dict[str, Seen] = {}
+        """Calls, for what they created."""
+        self._answers: dict[str, list[Event]] = {}
 
     def findings(self) -> list[Finding]:
         ids = [call.id for call in self._calls]
@@ -102,44 +111,59 @@ class _Page:
             edges[edge.source].append(edge)
         self._read(edge.target for each in edges.values() for edge in each)
         uses = [use for call in self._calls for use in self._uses(call, edges[call.id])]
-        suspects = [(use, None) for use in uses if self._is_made_up(use)] + self._outdated(uses)
+        suspects = [(use, None) for use in self._made_up(uses)] + self._outdated(uses)
         suspects.sort(key=lambda suspect: suspect[0].call.seq)
         asked = {
             id for use, _ in suspects for id in (use.call.id, use.edge.target if use.edge else None) if id
         }
         answers = self._view.edges(sorted(asked), ["RESULT_OF"], "in", _MENTIONS)
         self._read(edge.source for edge in answers)
-        results = {edge.target: self._seen[edge.source] for edge in answers}
+        results = {edge.target: Seen(self._events[edge.source], self._texts[edge.source]) for edge in answers}
         return [use.finding(by) for use, by in suspects if _matters(use, results)]
 
+    def _fetch(self, ids: Iterable[str]) -> list[Event]:
+        wanted = set(ids)
+        self._events |= self._view.events_by_id(wanted - self._events.keys())
+        return [self._events[id] for id in wanted if id in self._events]
+
     def _read(self, ids: Iterable[str]) -> None:
-        events = self._view.events_by_id(set(ids) - self._seen.keys())
-        for event, payload in self._view.payloads(self._view.whole([*events.values()])):
-            parts = parts_of(event.arguments) if event.kind == "tool_call" else None
-            self._seen[event.id] = Seen.of(event, payload, parts)
+        for event, payload in self._view.payloads(self._fetch(set(ids) - self._texts.keys())):
+            self._texts[event.id] = text_of(event, payload)
+
+    def _whole(self, ids: Iterable[str]) -> dict[str, Event]:
+        return {event.id: event for event in self._view.whole(self._fetch(ids))}
 
     def _uses(self, call: Event, edges: Sequence[Edge]) -> Iterator[_Use]:
         """An edge names its argument but not its value, so the text of its span tells which it is for."""
         parts = parts_of(call.arguments, self._patterns)
-        itself = Seen.of(call, "", parts)
-        spans = [(edge, self._seen[edge.target].text[edge.start : edge.end]) for edge in edges]
+        itself, folder = Seen.of(call, "", parts), folder_of(call.arguments, call.fields)
+        self._made[call.id] = itself
+        spans = [(edge, self._texts[edge.target][edge.start : edge.end]) for edge in edges]
         for value in parts.values:
-            use = _Use(call, value, None)
-            spelled = use.wanted
-            if value.use != "word" and not creates(itself, spelled):
+            if value.use != "word" and not creates(itself, spelled := wanted(value.text, folder)):
                 forms = (*spelled.forms, *spelled.tails, file_name(spelled))
                 own = {text: edge for edge, text in spans if edge.argument == value.argument}
-                yield use._replace(edge=next((own[form] for form in forms if form in own), None))
+                yield _Use(call, value, next((own[form] for form in forms if form in own), None))
         quoted = [(argument, line) for argument, lines in parts.excerpts for line in lines]
         for edge, text in spans:
             shown = (line for argument, line in quoted if argument == edge.argument and line in text)
             if line := max(shown, key=len, default=""):
                 yield _Use(call, Value(edge.argument or "", one_line(line), "argument"), edge, (line,))
 
-    def _is_made_up(self, use: _Use) -> bool:
+    def _made_up(self, uses: Sequence[_Use]) -> list[_Use]:
+        found = [use for use in uses if self._needs_a_source(use)]
+        echoed = {use.edge.target for use in found if use.edge} - self._made.keys()
+        for id, call in self._whole(id for id in echoed if self._events[id].kind == "tool_call").items():
+            self._made[id] = Seen.of(call, "", parts_of(call.arguments))
+        makers = (self._made.get(use.edge.target) if use.edge else None for use in found)
+        return [
+            use
+            for use, maker in zip(found, makers, strict=True)
+            if not (maker and creates(maker, use.wanted))
+        ]
+
+    def _needs_a_source(self, use: _Use) -> bool:
         if use.lines or (use.edge and not use.edge.echo):
-            return False
-        if use.edge and creates(self._seen[use.edge.target], use.wanted):
             return False
         text, name = use.value.text, name_of(use.value.argument)
         if _NAMES_A_QUERY.fullmatch(name) or _NAMES_A_NEW_RESOURCE.fullmatch(name):
@@ -154,30 +178,58 @@ class _Page:
 
     def _outdated(self, uses: Sequence[_Use]) -> list[tuple[_Use, Event | None]]:
         """Each use that only superseded results bear out, with the result that had replaced its source."""
-        sourced = [(use, self._seen[use.edge.target].event) for use in uses if use.edge and not use.edge.echo]
-        answers = self._answers(source for _, source in sourced)
-        suspects = [(use, by) for use, source in sourced if (by := _successor(source, use.call, answers))]
-        entities = [[*map(entity_id, entity_names(use.wanted, use.folder))] for use, _ in suspects]
-        mentions: dict[str, list[str]] = defaultdict(list)
-        for edge in self._view.edges(list({*chain(*entities)}), ["MENTIONS"], "in", _MENTIONS):
-            mentions[edge.target].append(edge.source)
-        self._read(chain((by.id for _, by in suspects), *mentions.values()))
-        answers = self._answers(seen.event for seen in self._seen.values()) if suspects else {}
-        outdated: list[tuple[_Use, Event | None]] = []
-        for (use, by), names in zip(suspects, entities, strict=True):
-            others = (self._seen.get(id) for id in {by.id, *chain(*(mentions[name] for name in names))})
-            standing = [
-                seen
-                for seen in others
-                if seen and _knew(use.call, seen.event) and not _successor(seen.event, use.call, answers)
-            ]
-            if not _holds(use, standing):
-                outdated.append((use, by))
-        return outdated
+        sourced = [(use, self._events[use.edge.target]) for use in uses if use.edge and not use.edge.echo]
+        self._read_answers(source for _, source in sourced)
+        suspects = [
+            (use, by) for use, source in sourced if (by := _successor(source, use.call, self._answers))
+        ]
+        suspects = self._not_borne_out(suspects, lambda _, by: [by.id])
+        entities = {id for use, _ in suspects for id in use.entities}
+        mentions: dict[str, list[Edge]] = defaultdict(list)
+        for edge in self._view.edges(list(entities), ["MENTIONS"], "in", _MENTIONS) if entities else ():
+            mentions[edge.target].append(edge)
 
-    def _answers(self, results: Iterable[Event]) -> dict[str, list[Event]]:
-        keys = list({result.topic for result in results if result.topic})
-        return self._view.touching(keys)
+        def earlier(start: int, stop: int, use: _Use, _: Event) -> list[str]:
+            before = ([e.source for e in mentions[id] if e.seq < use.call.seq] for id in use.entities)
+            return [id for ids in before for id in ids[::-1][start:stop]]
+
+        # One of the newest mentions nearly always bears a value out, and a file may have thousands.
+        for start, stop in pairwise((0, 4, 32, _MENTIONS)):
+            suspects = self._not_borne_out(suspects, partial(earlier, start, stop))
+        return [*suspects]
+
+    def _not_borne_out(
+        self, suspects: Sequence[tuple[_Use, Event]], others: Callable[[_Use, Event], list[str]]
+    ) -> list[tuple[_Use, Event]]:
+        """Those whose value none of their `others` gave, of the ones that still stood at the call."""
+        if not suspects:
+            return []
+        named = [others(*suspect) for suspect in suspects]
+        self._read_answers(self._fetch(chain(*named)))
+        standing = [
+            [id for id in ids if id in self._events and self._stood(self._events[id], use)]
+            for (use, _), ids in zip(suspects, named, strict=True)
+        ]
+        self._read(chain(*standing))
+        results = self._whole(id for id in chain(*standing) if self._events[id].kind == "tool_result")
+        seen = {
+            id: Seen.of(results.get(id) or self._events[id], self._texts[id]) for id in {*chain(*standing)}
+        }
+        return [
+            suspect
+            for suspect, ids in zip(suspects, standing, strict=True)
+            if not _holds(suspect[0], [seen[id] for id in ids])
+        ]
+
+    def _stood(self, event: Event, use: _Use) -> bool:
+        counts = bool(use.lines) or may_be_a_source(event)
+        return counts and _knew(use.call, event) and not _successor(event, use.call, self._answers)
+
+    def _read_answers(self, results: Iterable[Event]) -> None:
+        if keys := {result.topic for result in results if result.topic} - self._answers.keys():
+            found = self._view.touching(list(keys))
+            self._answers |= {key: found.get(key, []) for key in keys}
+            self._events |= {event.id: event for events in found.values() for event in events}
 
 
 def _successor(result: Event, call: Event, answers: dict[str, list[Event]]) -> Event | None:

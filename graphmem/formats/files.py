@@ -64,7 +64,7 @@ def _walk(folder: Path) -> Iterator[File]:
 
 
 def _spool(stream: IO[bytes], name: str, stack: ExitStack) -> File:
-    """A stream can be read only once, and an import reads twice."""
+    """A stream can be read only once, and an import reads its start again."""
     if not hasattr(stream, "read") or not isinstance(stream.read(0), bytes):
         raise InputError("an import takes a path, or a stream that was opened in binary mode")
     path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="graphmem-"))) / "input"

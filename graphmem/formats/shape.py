@@ -43,7 +43,7 @@ Parsed = Run | Piece | Recovered | WholeOutput
 
 
 class Format(NamedTuple):
-    """A kind of history file. `read` runs twice over a file, and raises `InputError` for bad input."""
+    """A kind of history file. `read` raises `InputError` for bad input."""
 
     name: str
     recognise: Callable[[Source], bool]

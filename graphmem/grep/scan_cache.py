@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from graphmem.grep.segments import Segment, overhead, write_segment
 from graphmem.log.view import View
+from graphmem.model import progress
 from graphmem.model.errors import InputError, StoreError
 from graphmem.model.events import Event, EventFilter
 from graphmem.model.text import fingerprint
@@ -137,6 +138,7 @@ class ScanCache:
         if size > self._spare:
             self._spare = 0
             return old, last
+        progress.report(last, self.head.seq)
         path = self._folder / f"{first}-{events[-1].seq}-{self._stamp(events[-1])}"
         new = ((event.seq, data) for event, data in self._view.raw_payloads(filter(is_scanned, events)))
         self._save(path, chain(old.payloads() if old else (), new))

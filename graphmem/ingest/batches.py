@@ -1,8 +1,11 @@
 """Writing drafts in transactions of bounded size."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from graphmem.ingest.report import Tally
+from graphmem.ingest.worker import Task, Worker
+from graphmem.log.entries import Entry, entry_of
 from graphmem.log.writer import Log
 from graphmem.model.events import Draft
 
@@ -12,43 +15,78 @@ BATCH_EVENTS = 1_000
 BATCH_BYTES = 8 * 2**20
 
 
+@dataclass(slots=True)
+class _Batch:
+    entries: list[Entry] = field(default_factory=list)
+    size: int = 0
+    logged: int = 0
+    """How many more were found to be in the log."""
+
+
 class Batches:
-    def __init__(self, log: Log, tally: Tally, total: int, progress: Progress | None) -> None:
+    def __init__(
+        self, log: Log, tally: Tally, total: int, progress: Progress | None, worker: Worker | None = None
+    ) -> None:
         self.view = log.view()
         self.tally = tally
-        self._log, self._total, self._progress = log, total, progress
-        self._drafts: list[Draft] = []
-        self._size = self._logged = 0
+        self._log, self._total, self._progress, self._worker = log, total, progress, worker
+        self._filling, self._with_worker = _Batch(), _Batch()
 
     def add(self, draft: Draft, is_logged: bool = False) -> None:
+        """The import's first pass has checked the draft."""
         self.tally.count(draft)
+        batch = self._filling
         if is_logged:
-            self._logged += 1
+            batch.logged += 1
         else:
-            self._drafts.append(draft)
-            self._size += len(draft.payload) + (len(repr(draft.fields)) if draft.fields else 0)
-        if len(self._drafts) + self._logged >= BATCH_EVENTS or self._size >= BATCH_BYTES:
-            self.flush()
+            batch.entries.append(entry_of(draft, has_checked_fields=not draft.seq))
+            batch.size += len(draft.payload) + (len(repr(draft.fields)) if draft.fields else 0)
+        if len(batch.entries) + batch.logged >= BATCH_EVENTS or batch.size >= BATCH_BYTES:
+            self._advance()
 
     def flush(self) -> None:
-        if not self._drafts and not self._logged:
-            return
-        report = self.tally.report
-        added = 0
-        for draft, (event, new) in zip(self._drafts, self._log.append(self._drafts), strict=True):
-            added += new
-            if event.session != draft.session:
-                # Another import logged the same opening after this run was placed.
-                self.tally.notice(draft.session, f"some of its events are in session {event.session}")
-        report.added += added
-        report.already_there += len(self._drafts) - added + self._logged
-        self._drafts, self._size, self._logged = [], 0, 0
-        if self._progress:
-            self._progress(report.events, self._total)
+        self._advance()
+        self._advance()
 
     def holders(self, keys: Sequence[str]) -> dict[str, tuple[str, int | None]]:
         """The session and `seq` of each key that is taken. A draft that is still waiting has no `seq`."""
         wanted = set(keys)
-        waiting = {draft.key: (draft.session, None) for draft in self._drafts if draft.key in wanted}
+        drafts = (entry.draft for batch in (self._with_worker, self._filling) for entry in batch.entries)
+        waiting = {draft.key: (draft.session, None) for draft in drafts if draft.key in wanted}
         logged = self.view.events_by_key(keys)
         return {**waiting, **{key: (event.session, event.seq) for key, event in logged.items()}}
+
+    def _advance(self) -> None:
+        """Write a batch: with a worker, the one before that which it is now given."""
+        ready, self._filling = self._filling, _Batch()
+        if self._worker:
+            ready, self._with_worker = self._with_worker, ready
+            if ready.entries:
+                for entry, analysis in zip(ready.entries, self._worker.receive(), strict=False):
+                    entry.analysis = analysis
+            if entries := self._with_worker.entries:
+                self._worker.send(self._tasks(entries, ready.entries), self.view.settings().entity_patterns)
+        self._write(ready)
+
+    def _tasks(self, entries: Sequence[Entry], before: Sequence[Entry]) -> list[Task]:
+        stored = {*self.view.reader.blobs(list({e.digest for e in entries})), *(e.digest for e in before)}
+        tasks = []
+        for entry in entries:
+            tasks.append((entry.draft.payload, entry.digest not in stored, entry.arguments is not None))
+            stored.add(entry.digest)
+        return tasks
+
+    def _write(self, batch: _Batch) -> None:
+        if not batch.entries and not batch.logged:
+            return
+        report = self.tally.report
+        added = 0
+        for entry, (event, new) in zip(batch.entries, self._log.append_entries(batch.entries), strict=True):
+            added += new
+            if event.session != entry.draft.session:
+                # Another import logged the same opening after this run was placed.
+                self.tally.notice(entry.draft.session, f"some of its events are in session {event.session}")
+        report.added += added
+        report.already_there += len(batch.entries) - added + batch.logged
+        if self._progress:
+            self._progress(report.events, self._total)

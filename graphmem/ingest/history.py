@@ -1,4 +1,4 @@
-"""Importing one history file: a pass that checks all of it, then a pass that writes."""
+"""Importing one history file: a pass that parses and checks all of it, then a pass that writes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,14 +9,17 @@ from graphmem.formats.source import Source
 from graphmem.ingest.batches import Batches
 from graphmem.ingest.drafting import Drafter
 from graphmem.ingest.ingester import Ingester
+from graphmem.ingest.parsed import ParsedParts
 from graphmem.ingest.placement import Chain, Placement, place
+from graphmem.ingest.recording import draft_of
 from graphmem.ingest.report import Tally
 from graphmem.ingest.routes import FileMatcher
 from graphmem.log.entries import entry_of
 from graphmem.log.view import View
 from graphmem.messages.model import LeftOut, Notice, NotUnderstood, Part
-from graphmem.model.errors import InputError
+from graphmem.model import limits
 from graphmem.model.events import Draft
+from graphmem.model.sizes import least_size
 from graphmem.model.text import fingerprint
 
 RunKey = str | int
@@ -36,9 +39,16 @@ class HistoryImport:
     """`session` is the one that the user named. It is a prefix, unless the import has only one run."""
 
     def __init__(
-        self, format: Format, view: View, *, session: str | None, isolated: bool | None, alone: bool
+        self,
+        format: Format,
+        view: View,
+        parsed: ParsedParts,
+        *,
+        session: str | None,
+        isolated: bool | None,
+        alone: bool,
     ) -> None:
-        self._format, self._view = format, view
+        self._format, self._view, self._parsed = format, view, parsed
         self._new_drafter = partial(Drafter, redactor=view.redactor(), was_logged=self._was_logged)
         self._prefix, self._isolated, self._alone = session or "", isolated, alone
         self._runs: dict[RunKey, _Checked] = {}
@@ -58,7 +68,11 @@ class HistoryImport:
             elif isinstance(part, Notice):
                 tally.common_notice(source.name, part.text)
             elif isinstance(part, _Event):
-                entry_of(self._draft(part, run, checked.drafter))
+                entry = entry_of(self._to_check(part, run, checked.drafter))
+                _said(part).fields = entry.fields
+                self._parsed.add(
+                    (key, part), len(entry.data) + (least_size(entry.fields) if entry.fields else 0)
+                )
                 if run.id is None:
                     checked.chain.append(checked.drafter.chain)
         tally.damaged(source.name, source.damaged)
@@ -71,18 +85,19 @@ class HistoryImport:
         elif empty:
             tally.notice(source.name, f"runs that hold no messages, and so make no session: {empty}")
         self._alone &= sum(not each.run.subagent for each in self._runs.values()) == 1
+        return self._events
+
+    @property
+    def _events(self) -> int:
         return sum(each.drafter.count for each in self._runs.values())
 
-    def write(self, source: Source, batches: Batches) -> None:
+    def write(self, batches: Batches) -> None:
         drafters: dict[RunKey, Drafter] = {}
         ingesters: dict[RunKey, Ingester] = {}
         claimed: set[str] = set()
-        for key, run, part in self._parts(source):
-            if not isinstance(part, _Event):
-                continue
+        for key, part in self._parsed.take(self._events):
+            run = self._runs[key].run
             if key not in drafters:
-                if key not in self._runs:
-                    raise InputError("the file was rewritten while it was read; import it again")
                 # A run without an id has ended, and must be whole before the next is placed.
                 for ended in [each for each in ingesters if isinstance(each, int)]:
                     _finish(ingesters.pop(ended), batches)
@@ -91,8 +106,7 @@ class HistoryImport:
                 is_placed = not run.id and session != self._prefix
                 ingesters[key] = Ingester(None if is_placed else FileMatcher(batches.view, session))
             draft = self._draft(part, run, drafters[key])
-            said = part if isinstance(part, Part) else part.part
-            for each in ingesters[key].add(said, draft):
+            for each in ingesters[key].add(_said(part), draft):
                 batches.add(*each)
         for ingester in ingesters.values():
             _finish(ingester, batches)
@@ -105,9 +119,17 @@ class HistoryImport:
                 run, position = part, position + 1
             yield run.id or position, run, part
 
+    def _to_check(self, event: _Event, run: Run, drafter: Drafter) -> Draft:
+        """A run with an id needs no keys yet, and redaction can take only a large payload past its limit."""
+        if not (run.id and isinstance(event, Part)) or len(event.payload) > limits.PAYLOAD_BYTES // 1_000:
+            return self._draft(event, run, drafter)
+        item = self._complete(event, run, drafter)
+        drafter.count += 1
+        return draft_of(item, drafter.session, "", isolated=False)
+
     def _draft(self, event: _Event, run: Run, drafter: Drafter) -> Draft:
         chain = drafter.chain
-        draft = drafter.draft(self._complete(event if isinstance(event, Part) else event.part, run, drafter))
+        draft = drafter.draft(self._complete(_said(event), run, drafter))
         if isinstance(event, Recovered) and run.id:
             drafter.chain = chain
         return replace(draft, payload=event.output) if isinstance(event, WholeOutput) else draft
@@ -134,6 +156,10 @@ class HistoryImport:
         else:
             placed = place(checked.chain, run.label, self._prefix, claimed, batches)
         return self._new_drafter(placed.session, isolated=isolated, seed=run.seed, key=placed.key)
+
+
+def _said(event: _Event) -> Part:
+    return event if isinstance(event, Part) else event.part
 
 
 def _finish(ingester: Ingester, batches: Batches) -> None:

@@ -1,7 +1,7 @@
 """Importing a file, a folder or a stream. All of it is checked before any of it is written."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +14,9 @@ from graphmem.formats.unsupported import why_unsupported
 from graphmem.ingest import replay
 from graphmem.ingest.batches import Batches, Progress
 from graphmem.ingest.history import HistoryImport
+from graphmem.ingest.parsed import ParsedParts
 from graphmem.ingest.report import ImportReport, Tally
+from graphmem.ingest.worker import Worker
 from graphmem.log.writer import Log
 from graphmem.model.errors import InputError
 from graphmem.model.text import check_name
@@ -42,6 +44,9 @@ def import_file(
     checked: list[tuple[File, HistoryImport | replay.Replay]] = []
     with ExitStack() as stack:
         files, in_folder = files_of(path, stack)
+        parsed = stack.enter_context(closing(ParsedParts()))
+        if worker := Worker.for_input_of(sum(file.size for file in files)):
+            stack.callback(worker.close)
         attached: set[Path] = set()
         for file in files:
             if file.path.absolute() in attached:
@@ -56,7 +61,12 @@ def import_file(
                 reader: HistoryImport | replay.Replay
                 if name != records.NAME:
                     reader = HistoryImport(
-                        _BY_NAME[name], log.view(), session=session, isolated=isolated, alone=len(files) == 1
+                        _BY_NAME[name],
+                        log.view(),
+                        parsed,
+                        session=session,
+                        isolated=isolated,
+                        alone=len(files) == 1,
                     )
                 elif session is None and isolated is None and len(files) == 1:
                     reader = replay.Replay(log.view())
@@ -70,10 +80,14 @@ def import_file(
         if in_folder and not checked:
             tally.notice(str(path), "the folder holds no history")
 
-        batches = Batches(log, tally, total, progress)
+        batches = Batches(log, tally, total, progress, worker)
         for file, reader in checked:
-            with file.opened() as source:
-                reader.write(source, batches)
+            if isinstance(reader, HistoryImport):
+                with Source(file.path, file.name, file.size).locating():
+                    reader.write(batches)
+            else:
+                with file.opened() as source:
+                    reader.write(source, batches)
         batches.flush()
     tally.report.files = len(checked)
     return tally.finish()

@@ -39,8 +39,8 @@ class Entry:
         return self._digest
 
 
-def entry_of(draft: Draft) -> Entry:
-    """Refuse a draft that is malformed or past a limit."""
+def entry_of(draft: Draft, *, has_checked_fields: bool = False) -> Entry:
+    """Refuse a draft that is malformed or past a limit. Checked fields are those of an earlier entry."""
     check_name("a session's id", draft.session)
     if draft.starts is not None:
         check_name("a session's id", draft.starts)
@@ -54,7 +54,8 @@ def entry_of(draft: Draft) -> Entry:
     if draft.kind == "tool_call" and not draft.forgotten:
         arguments = parse_arguments(draft.payload)
         check_nesting(arguments, draft.payload if isinstance(draft.payload, str) else "")
-    return Entry(draft, encode(draft.payload), _checked_fields(draft.fields), arguments)
+    fields = draft.fields if has_checked_fields else _checked_fields(draft.fields)
+    return Entry(draft, encode(draft.payload), fields, arguments)
 
 
 def _checked_fields(fields: object) -> dict[str, Any]:

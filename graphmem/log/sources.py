@@ -21,6 +21,7 @@ from graphmem.rules.provenance import (
     Seen,
     Source,
     SourceQuality,
+    WindowSearch,
     best_source,
     may_be_a_source,
     quoted_sources,
@@ -102,12 +103,15 @@ class Linker:
         for session in {event.session for event, _ in events}:
             self._open_window(session, before.get(session), needed=session in tracing)
         edges: list[Edge] = []
+        searches: dict[str, WindowSearch] = defaultdict(WindowSearch)
         open_values: dict[str, list[_Open]] = defaultdict(list)
         mentioned: dict[str, list[Seen]] = defaultdict(list)
         for event, payload in events:
             window = self._windows.get(event.session)
             if (own := parts.get(event.id)) and window is not None:
-                found, still_open = _from_window(event, own, window, mentioned, patterns)
+                found, still_open = _from_window(
+                    event, own, window, searches[event.session], mentioned, patterns
+                )
                 edges += found
                 open_values[event.session] += still_open
             seen = Seen.of(event, payload, own)
@@ -165,7 +169,12 @@ class Linker:
 
 
 def _from_window(
-    call: Event, parts: Parts, window: Window, mentioned: Mapping[str, list[Seen]], patterns: Sequence[str]
+    call: Event,
+    parts: Parts,
+    window: Window,
+    search: WindowSearch,
+    mentioned: Mapping[str, list[Seen]],
+    patterns: Sequence[str],
 ) -> tuple[list[Edge], list[_Open]]:
     """The edges that the session's recent events settle, and the values to look up further back."""
     edges = [uses(call, *found) for found in quoted_sources(parts.excerpts, window)]
@@ -174,7 +183,7 @@ def _from_window(
     alone = call.isolated and len(window) < RECENT_EVENTS
     for argument, text, use in parts.values:
         value = wanted(text, folder)
-        source = best_source(value, window)
+        source = search.best_source(value, window)
         # That another session had `read_file` or `and/or` in it too is no sign that it came from there.
         distinctive = use == "argument" or is_distinctive(text, patterns)
         if distinctive and not alone and not (source and source.standing <= SourceQuality.CREATION):

@@ -1,8 +1,9 @@
 """Which earlier event a call's argument came from, by rule."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import takewhile
 from typing import NamedTuple
 
 from graphmem.model.events import Event
@@ -41,9 +42,13 @@ class Seen(NamedTuple):
 
     @classmethod
     def of(cls, event: Event, payload: Payload, parts: Parts | None = None) -> "Seen":
-        text = searchable(without_recalled(payload[:SOURCE_CHARS])) if event.is_content else ""
         asked = to_json(event.arguments) if event.kind == "tool_result" else ""
-        return cls(event, text, asked, "\n".join(parts.made) if parts else "")
+        return cls(event, text_of(event, payload), asked, "\n".join(parts.made) if parts else "")
+
+
+def text_of(event: Event, payload: Payload) -> str:
+    """What the spans of USES edges point into."""
+    return searchable(without_recalled(payload[:SOURCE_CHARS])) if event.is_content else ""
 
 
 class SourceQuality(IntEnum):
@@ -73,18 +78,51 @@ class Source(NamedTuple):
 
 def best_source(value: Wanted, candidates: Sequence[Seen]) -> Source | None:
     """The best standing wins, then the fullest spelling, then the newest. `candidates` are in log order."""
-    best: tuple[tuple[SourceQuality, int], Source] | None = None
+    best = _best(value, reversed(candidates))
+    return best.source if best else None
+
+
+class _Ranked(NamedTuple):
+    rank: tuple[SourceQuality, int]
+    seq: int
+    source: Source
+
+
+class WindowSearch:
+    """`best_source` in a sliding window, where a value that recurs is sought only in what is new."""
+
+    def __init__(self) -> None:
+        self._before: dict[Wanted, tuple[int, _Ranked | None]] = {}
+
+    def best_source(self, value: Wanted, window: Sequence[Seen]) -> Source | None:
+        if not window:
+            return None
+        searched, old = self._before.get(value, (0, None))
+        if old and old.seq < window[0].event.seq:
+            searched, old = 0, None
+        newest_first = reversed(window)
+        new = _best(
+            value,
+            takewhile(lambda seen: seen.event.seq > searched, newest_first) if searched else newest_first,
+        )
+        best = old if old and (new is None or old.rank < new.rank) else new
+        self._before[value] = window[-1].event.seq, best
+        return best.source if best else None
+
+
+def _best(value: Wanted, newest_first: Iterable[Seen]) -> _Ranked | None:
+    best: _Ranked | None = None
     needed = clue(value)
-    for seen in reversed(candidates):
+    for seen in newest_first:
         if needed not in seen.text or (span := find(value, seen.text) or _by_name(value, seen)) is None:
             continue
         standing = _standing(seen, asked=bool(find(value, seen.asked)), made=creates(seen, value))
         rank = standing, max(len(value.text) - (span[1] - span[0]), 0)
-        if best is None or rank < best[0]:
-            best = rank, Source(standing, seen.event.id, *span)
+        if best is None or rank < best.rank:
+            best = _Ranked(rank, seen.event.seq, Source(standing, seen.event.id, *span))
             if not any(rank):
                 break
-    return best and best[1]
+    return best
 
 
 def creates(seen: Seen, value: Wanted) -> bool:

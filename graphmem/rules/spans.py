@@ -53,6 +53,7 @@ def forms_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*spellings(text), searchable(encode(text)))))
 
 
+@lru_cache(maxsize=2**10)
 def wanted(text: str, folder: str = "") -> Wanted:
     """`folder` is where the call ran."""
     if not is_path(text):
@@ -84,7 +85,10 @@ def find(value: Wanted, text: str) -> Span | None:
     for form in value.forms:
         if span := find_word(form, text, rooted=form.startswith("/") and value.text.startswith("/")):
             return span
-    return next(filter(None, (find_word(tail, text, rooted=True) for tail in value.tails)), None)
+    for tail in value.tails:
+        if tail in text and (span := find_word(tail, text, rooted=True)):
+            return span
+    return None
 
 
 def clue(value: Wanted) -> str:

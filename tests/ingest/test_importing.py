@@ -9,6 +9,7 @@ from graphmem.formats import source
 from graphmem.formats.shape import Format, Run
 from graphmem.ingest import batches, importing
 from graphmem.ingest.history import HistoryImport
+from graphmem.ingest.parsed import ParsedParts
 from graphmem.ingest.report import Tally
 from graphmem.messages.model import Part
 from tests.formats.histories import CHAT, CHAT_PAYLOADS, lines, payloads, save, say
@@ -101,8 +102,9 @@ def test_a_notice_that_many_files_give_is_given_once(embedded, tmp_path):
 def test_json_lines_are_never_held_whole(embedded, tmp_path):
     path = save(tmp_path / "f", lines(say("user", f"{number} " + "x" * 20_000) for number in range(500)))
     size = path.stat().st_size
+    parsed = ParsedParts()
     history = HistoryImport(
-        importing._BY_NAME["openai-chat"], embedded._view, session=None, isolated=None, alone=True
+        importing._BY_NAME["openai-chat"], embedded._view, parsed, session=None, isolated=None, alone=True
     )
     tracemalloc.start()
     try:
@@ -110,6 +112,7 @@ def test_json_lines_are_never_held_whole(embedded, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < size / 5
     finally:
         tracemalloc.stop()
+        parsed.close()
 
 
 BAD = {

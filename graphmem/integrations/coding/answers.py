@@ -1,7 +1,9 @@
 """What the hook tells the agent. Each answer has a time limit, so a store cannot hold the agent up."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from threading import Thread
 from typing import TypeVar
 
@@ -9,10 +11,14 @@ from graphmem.context.brief import brief
 from graphmem.context.recall import relevant_memories
 from graphmem.log.isolation import IsolationScope
 from graphmem.memory import Memory
+from graphmem.model.errors import GraphmemError
 from graphmem.session import binding_of
 
 T = TypeVar("T")
 
+CATCH_UP_SECONDS = 7.0
+LATE_SECONDS = 3.0
+"""After catching up for this long, there is time only for the brief."""
 BRIEF_SECONDS = 10.0
 UPDATE_SECONDS = 3.0
 """For reflection, and again for `refresh`. What is not done by then is left for the next brief."""
@@ -20,9 +26,23 @@ RECALL_SECONDS = 2.0
 _REFLECTED_EVENTS = 500
 
 
-def brief_for(store: str, namespace: str, session: str) -> str:
+def catch_up(store: str, namespace: str) -> float:
+    """Drain waiting records for a limited time, and give the seconds taken. The brief reports any error."""
+    began = time.monotonic()
+    with suppress(GraphmemError, TimeoutError):
+        _within(CATCH_UP_SECONDS, store, namespace, lambda memory: memory.seq)
+    return time.monotonic() - began
+
+
+def brief_for(store: str, namespace: str, session: str, *, is_late: bool = False) -> str:
+    """If it `is_late`, it tells of what is logged so far, and waits for no more records."""
+
     def write(memory: Memory) -> str:
-        return brief(_isolation(memory, session))
+        log = binding_of(memory.session(session)).log
+        if not (is_late and log.spool and (waiting := len(log.spool.waiting()))):
+            return brief(_isolation(memory, session))
+        so_far = brief(IsolationScope.of(log.view_as_it_is(), session, isolated=False))
+        return f"This brief lacks the newest {waiting:,} recorded steps; a look-up finds them.\n{so_far}"
 
     return _within(BRIEF_SECONDS, store, namespace, write)
 

@@ -86,11 +86,15 @@ def _read(record: bytes) -> tuple[str, str, str]:
 
 
 def _brief(spool: Spool, store: str, namespace: str, session: str, project: str | None) -> None:
-    from graphmem.integrations.coding.answers import brief_for, bring_up_to_date
+    from graphmem.integrations.coding import answers
 
-    troubles = bring_up_to_date(store, namespace, project) if project else []
+    # The host stops a hook that takes too long, so a long queue uses up the time for the rest.
+    is_late = answers.catch_up(store, namespace) >= answers.LATE_SECONDS
+    troubles = answers.bring_up_to_date(store, namespace, project) if project and not is_late else []
+    if project and is_late:
+        troubles.append("a brief went without reflection and refresh: the store was busy")
     try:
-        _answer(_START, brief_for(store, namespace, session))
+        _answer(_START, answers.brief_for(store, namespace, session, is_late=is_late))
     except Exception as error:
         raise RuntimeError(f"a session got no brief: {error}") from error
     spool.clear_trouble()

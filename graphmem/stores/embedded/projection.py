@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from graphmem.model import progress
 from graphmem.model.graph import EDGE_TYPES
 from graphmem.model.ids import ENTITY_PREFIX, label_of
 from graphmem.stores import properties
@@ -27,6 +28,10 @@ _BATCH_CHARS = 4 * 2**20
 # A call can name the session that it started after that session's last event.
 _CHANGED_SESSIONS = """FROM sessions WHERE ns = :ns AND (
     last_seq > :after OR id IN (SELECT starts FROM events WHERE ns = :ns AND seq > :after))"""
+# Nearly: an event is a node and an edge to its request. States, requests and sessions are few.
+_ROWS_TO_COPY = """SELECT 2 * (SELECT count(*) FROM events WHERE ns = :ns AND seq > :after)
+    + (SELECT count(*) FROM edges WHERE ns = :ns AND seq > :after)
+    + (SELECT count(*) + count(DISTINCT entity) FROM mentions WHERE ns = :ns AND seq > :after)"""
 _EDGE_NAMES = ("source", "type", "target", "seq", "start", "end", "argument", "echo")
 
 
@@ -39,8 +44,10 @@ class Refresh:
         self._namespace = namespace
         self._ns = ns
         self._after = after
+        self._done, self._total = 0, 0
 
     def apply(self) -> None:
+        [(self._total,)] = self._select(_ROWS_TO_COPY)
         self._put_nodes()
         unmentioned = self._drop_outdated() if self._after else []
         self._put_edges()
@@ -53,6 +60,9 @@ class Refresh:
     def _write(self, statement: str, records: Iterable[Any]) -> None:
         for batch in _batches(records):
             self._engine.call("write", f"UNWIND $rows AS row {statement}", {"rows": batch})
+            self._done += len(batch)
+            if self._total > _BATCH_ROWS:
+                progress.report(min(self._done, self._total), self._total)
 
     def _put(self, label: str, nodes: Iterable[Properties]) -> None:
         self._write(

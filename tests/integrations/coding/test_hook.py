@@ -92,10 +92,27 @@ def test_nothing_is_lost_while_the_server_is_away(
 def test_a_store_that_hangs_costs_only_the_brief(tmp_path, monkeypatch, in_process):
     over = threading.Event()
     monkeypatch.setattr(answers, "BRIEF_SECONDS", 0.05)
+    monkeypatch.setattr(answers, "CATCH_UP_SECONDS", 0.05)
     monkeypatch.setattr(Memory, "open", lambda *_, **__: over.wait())
     assert in_process(str(tmp_path), "default", START) == ""
     over.set()
     assert "took over" in Spool(str(tmp_path), "default").trouble()
+
+
+def test_a_queue_too_long_to_drain_in_time_still_gives_a_brief(tmp_path, monkeypatch, in_process):
+    with Memory.open(tmp_path) as memory:
+        memory.session("old").message("user", "Move the service")
+    Spool(str(tmp_path), "default").append(prompt("Rename it"))
+    over = threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(answers, "CATCH_UP_SECONDS", 0.05)
+        patch.setattr(answers, "LATE_SECONDS", 0.01)
+        patch.setattr("graphmem.memory.drain", lambda *_: over.wait())
+        told = in_process(str(tmp_path), "default", START)
+        over.set()
+    assert "lacks the newest 2 recorded steps" in told
+    assert "Move the service" in told
+    assert "Rename it" in in_process(str(tmp_path), "default", START)
 
 
 def test_the_brief_keeps_goals_decisions_and_warnings_within_the_limit(memory, store, namespace, in_process):

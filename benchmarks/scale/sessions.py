@@ -1,0 +1,72 @@
+"""Import and audit of a folder of real sessions.
+
+The baseline parses the same files, and puts the text of their messages into FTS5 in one transaction. Each
+figure is the median of three turns, each in a new process. Processor time includes that of child processes.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from benchmarks.scale.bench import Bench, Place
+from benchmarks.scale.figures import Figure
+from benchmarks.scale.measuring import Cost, apart, median, peak_megabytes, timed
+
+_TURNS = 3
+_IMPORT_TARGET, _AUDIT_TARGET = 7, 1
+_TEXTS = ("text", "thinking", "content")
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    assert bench.sessions
+    loads, imports, audits = [], [], []
+    for _ in range(_TURNS):
+        with bench.scratch() as folder, bench.empty() as place:
+            loads.append(apart(timed, _load, bench.sessions, folder / "bare.sqlite"))
+            cost, events, peak = apart(_import, bench.sessions, place)
+            imports.append(cost)
+            audits.append(apart(_audit, place))
+    bare = median(loads)
+    yield Figure.timed("Import", events, median(imports), "bare load", bare, _IMPORT_TARGET, peak=peak)
+    costs, peaks = zip(*audits, strict=True)
+    yield Figure.timed("Audit", events, median(costs), "bare load", bare, _AUDIT_TARGET, peak=max(peaks))
+
+
+def _import(sessions: Path, place: Place) -> tuple[Cost, int, float]:
+    with place.open() as memory:
+        return timed(memory.import_file, sessions), memory.seq, peak_megabytes()
+
+
+def _audit(place: Place) -> tuple[Cost, float]:
+    with place.open() as memory:
+        return timed(memory.audit, limit=None), peak_megabytes()
+
+
+def _load(sessions: Path, database: Path) -> None:
+    with closing(sqlite3.connect(database)) as bare, bare:
+        bare.execute("CREATE VIRTUAL TABLE plain USING fts5(text)")
+        for path in sorted(sessions.rglob("*.jsonl")):
+            bare.executemany("INSERT INTO plain VALUES (?)", zip(_texts_of(path)))
+
+
+def _texts_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, AttributeError):
+                for text in _texts_in(json.loads(line).get("message")):
+                    yield text.encode(errors="replace")
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for each in value:
+            yield from _texts_in(each)
+    elif isinstance(value, dict):
+        yield from _texts_in([value.get(name) for name in _TEXTS])
+        if "input" in value:
+            yield json.dumps(value["input"], ensure_ascii=False)
