@@ -7,6 +7,7 @@ from graphmem.log.view import View
 from graphmem.model.states import StateNode
 
 _VERSION = re.compile(r"(.+)@([1-9][0-9]{0,8})")
+_VERSIONS_AT_ONCE = 10_000
 
 
 def plain_id(id: str) -> str:
@@ -14,10 +15,15 @@ def plain_id(id: str) -> str:
 
 
 def current_version(view: View, state: StateNode) -> StateNode:
-    while state.superseded_by and plain_id(state.superseded_by) == plain_id(state.id):
-        if not (successor := view.states_by_id([state.superseded_by]).get(state.superseded_by)):
+    name = plain_id(state.id)
+    versions: dict[str, StateNode] = {}
+    while (id := state.superseded_by) and plain_id(id) == name:
+        if id not in versions:
+            chain = view.chain(id, _VERSIONS_AT_ONCE)
+            versions = view.states_by_id([id, *(each for each in chain if plain_id(each) == name)])
+        if id not in versions:
             break
-        state = successor
+        state = versions[id]
     return state
 
 

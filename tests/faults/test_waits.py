@@ -166,3 +166,18 @@ def test_a_memory_opens_and_writes_during_an_election(proxy, namespace, vacant):
         memory.session("chat").message("user", "kept")
         assert texts(memory) == ["kept"]
     assert len(proxy.tables) == 1
+
+
+def test_a_batch_that_outlasts_its_transaction_writes_nothing(neo4j, monkeypatch, soon):
+    chat = neo4j.session("chat")
+    chat.message("user", "first")
+    monkeypatch.setattr(waits, "BRIEF_SECONDS", 1)
+
+    def overlong():
+        with neo4j.batch():
+            chat.message("user", "lost")
+            soon(chat.message, "user", "second")
+
+    with pytest.raises(StoreError):
+        overlong()
+    assert texts(neo4j) == ["first", "second"]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from graphmem import ConflictError, Quote, State
+from graphmem.log.versions import version_named
 from graphmem.stores.embedded.reader import EmbeddedReader
 from graphmem.stores.neo4j.queries import migrations
 from graphmem.stores.neo4j.reader import Neo4jReader
@@ -109,6 +110,17 @@ def test_a_chain_is_not_read_link_by_link(queries, memory):
     for task in (history, conflict, update_the_first):
         short, long = (queries(task, *chain) for chain in chains.items())
         assert 0 < long <= short, task.__name__
+
+
+def test_the_current_version_is_not_found_link_by_link(queries, memory):
+    counts = []
+    for name, length in (("short", 3), ("long", 40)):
+        ids = [name, *(f"{name}@{n}" for n in range(2, length + 1))]
+        memory.session("s").update(add=[version(id, "", supersedes=ids[:n][-1:]) for n, id in enumerate(ids)])
+        view = memory._log.view()
+        counts.append(queries(version_named, view, name))
+        assert version_named(view, name).id == ids[-1]
+    assert counts[0] == counts[1]
 
 
 def test_the_history_of_a_result_is_not_read_link_by_link(queries, memory):
