@@ -19,19 +19,28 @@ _LEADS = {
     "ssh-keygen": rf"{_FLAG}N{_TO}",
     "openssl": rf"{_FLAG}k{_TO}",
     "smbclient": rf"{_ARGUMENTS} -U ?{_USER}%",
+    ":5432:": r"[\w*.-]{1,64}:[\w*.@-]{1,64}:",  # A line of a .pgpass file.
+    "vault login": r" (?=[^\s=-]{12})",
+    "securestring": rf" (?:-String )?(?={QUOTE})",
     "identified ": rf"(?i:(?:with \w{{1,40}} )?by )(?={QUOTE})",
 }
 _USER_FLAGS = (" -u", " --user", " --proxy-user", " --auth")
-CUES = (*_LEADS, *_USER_FLAGS)
+_NO_FLAG = ("redis-cli", "valkey-cli", "identified ", "vault login", "securestring", "chpasswd", ":5432:")
+_PIPED = ("-stdin", "--with-token", "chpasswd")
+CUES = (*_LEADS, *_USER_FLAGS, *_PIPED)
+FLAGGED = {*CUES} - {*_NO_FLAG}
+"""The cues that lead to a secret only in a text that has a flag."""
 
 
 def command_secret(text: str, cue_at: int, cue: str) -> Span | None:
     at = cue_at + len(cue)
+    if cue in _PIPED:
+        return _piped(text, cue_at, cue)
     if cue in _USER_FLAGS:
         lead = compiled(rf"[ =]?(?:{QUOTE})?{_USER}:(?!\d{{1,10}}(?![^\s\"'])|//)").match(text, at)
         return lead and secret_at(text, lead.end(), TYPED, TYPED)
     if (
-        cue[0] != " "
+        cue[0].isalpha()
         and text[cue_at - 1 : cue_at].isalpha()
         and text[cue_at - 2 : cue_at] not in ("\\n", "un")
     ):
@@ -43,3 +52,13 @@ def command_secret(text: str, cue_at: int, cue: str) -> Span | None:
     # `mysql -p` with nothing after it asks for the password, also as a string of a list.
     is_asked = compiled(r"""(?<=["']-p)["'](?:[,\]]|$)""").match(text, lead.end())
     return None if is_asked else secret_at(text, lead.end(), ANY, ANY)
+
+
+def _piped(text: str, cue_at: int, cue: str) -> Span | None:
+    """What `echo` hands to a command that reads a secret from its input."""
+    start = max(cue_at - 300, 0)
+    if cue == "-stdin" and not text.endswith(("password", "token"), 0, cue_at):
+        return None
+    at = max(text.rfind(word, start, cue_at) for word in ("echo ", "printf "))
+    lead = at >= 0 and compiled(r"""\w+ (?:-n |["']?%s["']? )?(?=[^\n]{1,200}\|)""").match(text, at, cue_at)
+    return secret_at(text, lead.end(), ANY, ANY) if lead else None

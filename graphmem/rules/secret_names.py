@@ -25,17 +25,27 @@ _IN_QUERY = ("?", "&", "&amp;")
 
 _S = r"[ \t]{0,40}+"
 _NEXT_LINE = r"(?:\r?\n|(?:\\+r)?\\+n)(?: {0,8}\d{1,6}[→\t]|[+-])?"
-_TYPE = r"(?:\??: ?[\w&][\w.&'|<>\[\], ]{0,40}?| (?:string|\w{0,3}(?i:char)2?\(\d+\))|\[\d*\])"
+_TYPE = (
+    r"(?:\??: ?[\w&][\w.&'|<>\[\], ?]{0,40}?"
+    r"| (?:string|\w{0,3}(?i:char)2?\(\d+\))|\[\d*\]| \{[a-z; ]{4,30}\})"
+)
+_BETWEEN = rf"(?>[,;:]?{_S}\{{?{_S}(?:{_NEXT_LINE}{_S})?\{{?)"
+_ATTRIBUTE = (
+    rf"""(?i:type|description|sensitive|id|class|name(?==))"""
+    rf"""{_S}[:=]{_S}(?:"[^"\n]{{0,120}}"|\w{{1,20}}+)"""
+)
 _LINKS = (
     rf"(?P<element>(?: [^<>\n]{{0,120}})?>\s{{0,40}}+(?:<!\[CDATA\[)?(?=[^<]{{1,2000}}+</|(?<=CDATA\[)))"
-    rf"|(?P<pair>(?:{QUOTE})?(?: type=\S{{1,20}})?[,;:]?{_S}(?:{_NEXT_LINE}{_S})?\{{?{_S}(?:{QUOTE})?"
-    rf"(?:Parameter)?(?i:value|default)(?:{QUOTE})?{_S}[:=]{_S}|(?:{QUOTE})? --(?:value|body)[ =])"
+    rf"|(?P<pair>(?:{QUOTE})?{_BETWEEN}(?:{_ATTRIBUTE}{_BETWEEN}){{0,3}}(?:{QUOTE})?"
+    rf"(?:Parameter)?(?i:value|default)(?:{QUOTE})?{_S}[:=]{_S}"
+    rf"|(?:{QUOTE})? --(?:value|body)[ =])"
     rf"|(?P<sibling>(?:</\w{{1,20}}>\s{{0,80}}+<(?:string|value)|{QUOTE})>(?=[^<]{{1,2000}}+</))"
     rf"|(?P<block>:{_S}[|>][+-]?{_NEXT_LINE}{_S})"
     rf"|(?P<assigned>(?:{QUOTE})?(?:\]|\*\*)?(?:{_TYPE}{_S}=(?![=>])"
     rf"|{_S}(?:=>(?=[ \"'\\])|[:?]=|<-(?= )|=(?!=[= \"'])|:(?!:)))"
     rf"(?:\*\*(?= ))?{_S})"
-    rf"|(?P<argument>(?:{QUOTE}\)?{_S}(?:,|or|\|\||\?\?){_S}|\()(?={QUOTE}))"
+    rf"|(?P<argument>(?:{QUOTE}\)?{_S}(?:,|or){_S}|(?:{QUOTE}[)\]])?{_S}(?:\|\||\?\?){_S}|\()"
+    rf"(?={QUOTE}))"
     rf"|(?P<spaced>(?: (?:is|was|to):?| {{0,40}}\|)?[ \t]{{1,40}}+)"
 )
 _WRAPPER = (
@@ -43,6 +53,7 @@ _WRAPPER = (
     rf"|\r?\n[ \t]{{1,40}}(?:- )?(?=\S{{8,200}}(?<![:,;({{])(?:\r?\n|$))"
 )
 _HASH = r'"(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})"'
+_USER = rf"[\w.]{{0,40}}\({QUOTE}[\w.@-]{{0,80}}{QUOTE}, ?(?={QUOTE})"
 _SCHEME = rf"(?:{QUOTE})?(?i:(?:basic|bearer|token|bot|api-?key|key|negotiate|ntlm) )"
 
 
@@ -117,6 +128,8 @@ def _assigned(text: str, at: int, link: str, name: _Name) -> Span | None:
         return None
     if before.endswith("${"):
         return secret_at(text, at + 1, need, need, r"\}") if text.startswith("-", at) else None
+    if word.lower().endswith("auth") and (user := compiled(_USER).match(text, at)):
+        return secret_at(text, user.end(), LONG, TYPED)
     if wrapper := compiled(_WRAPPER).match(text, at):
         random = max(need, RANDOM)
         span = secret_at(text, wrapper.end(), random, random)

@@ -30,7 +30,10 @@ _PREFIXED = {
     "eyj": r"eyJ[\w-]{8,4000}+\.eyJ[\w-]{4,}+\.[\w-]*",
 }
 # Logs hold escaped text, where a word may begin just after `\n`, `%3D` or a colour code.
-_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9A-F])|(?<=\[[mK])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d\d\dm)|(?<=^-))"
+_WORD_START = (
+    r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9A-F])"
+    r"|(?<=\[[mK])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d\d\dm)|(?<=^-))"
+)
 _GAP = r"(?:(?!-----)[\s\S])"
 _SHAPES = {
     **{cue: rf"(?am){_WORD_START}({pattern})" for cue, pattern in _PREFIXED.items()},
@@ -56,11 +59,20 @@ _COLOUR = r"((?:\x1b|\\{1,8}+(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK])"
 # Some writers of JSON escape every slash, which would hide a cue.
 _SLASH = "\\/"
 CUES = (*_SHAPES, "://", "bearer ", "cookie", *secret_names.CUES, *secret_commands.CUES, _SLASH)
+# A search for one character is many times faster, and rules out a whole group of cues.
+_SIGNS = {cue: (next(filter(cue.__contains__, "\\_=/-.zxqj"), ""),) for cue in CUES}
+_SIGNS |= dict.fromkeys(secret_commands.FLAGGED, (" -", '"-', "'-"))
+_GROUPS = [(signs, [cue for cue in CUES if _SIGNS[cue] == signs]) for signs in dict.fromkeys(_SIGNS.values())]
 
 
 def cues_in(text: str, among: Sequence[str] = CUES) -> list[str]:
     """The cues to look for in the text, and in any string that it holds as JSON."""
-    found = [*filter(text.lower().__contains__, among)]
+    has = (folded := text.lower()).__contains__
+    if among is CUES:
+        among = [cue for signs, cues in _GROUPS if any(map(has, signs)) for cue in cues]
+    found = [*filter(has, among)]
+    if "pass" in found and not compiled("pass(?![aeiou])").search(folded):
+        found.remove("pass")
     return [*CUES] if _SLASH in found else found
 
 
@@ -105,7 +117,7 @@ def _at_cue(text: str, at: int, cue: str) -> tuple[list[Span], int]:
             return [value.span(1) for value in values if is_random(value[1])], match.end()
     else:
         span = secret_commands.command_secret(text, at, cue)
-    return ([span], span[1]) if span else ([], at + 1)
+    return ([span], max(span[1], at + 1)) if span else ([], at + 1)
 
 
 def _in_url(text: str, at: int) -> Span | None:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.made_up_secrets import SYNTAXES, cases, has_leaked
+from benchmarks.other_syntaxes import OTHER_SYNTAXES
 from graphmem import InputError
 from graphmem.log.view import redactor_of
 from graphmem.model.settings import Settings
@@ -107,8 +108,9 @@ def test_what_only_looks_like_a_secret_is_kept(text):
     assert redactor().text(text) == text
 
 
-def test_made_up_secrets_go_whole_in_every_syntax_and_a_second_pass_changes_nothing():
-    rules, leaked, made = redactor(), Counter(), [*cases(SYNTAXES, 22)]
+@pytest.mark.parametrize("syntaxes", [SYNTAXES, OTHER_SYNTAXES])
+def test_made_up_secrets_go_whole_in_every_syntax_and_a_second_pass_changes_nothing(syntaxes):
+    rules, leaked, made = redactor(), Counter(), [*cases(syntaxes, 22)]
     for syntax, _, secret in made:
         once = rules.text(syntax.replace("§", secret))
         leaked[syntax] += has_leaked(syntax, once)

@@ -1,0 +1,67 @@
+"""A second set of syntaxes, written after the rules. docs/privacy.md also gives its first result."""
+
+from benchmarks.made_up_secrets import Syntaxes
+
+OTHER_SYNTAXES: Syntaxes = {
+    "raw": (
+        "requirepass §",
+        "    12→SMTP_PASSWORD=§\n    13→SMTP_PORT=25",
+        "-REDIS_PASSWORD=\n+REDIS_PASSWORD=§\n",
+        "    environment:\n      - MYSQL_ROOT_PASSWORD=§\n",
+        "Generated password: §\nKeep it safe.",
+        "./conf/app.ini:7:db_password = §",
+        "PrivateKey = §\nListenPort = 51820",
+        "db.example:5432:shop:me:§",
+    ),
+    "token": (
+        "> PRIVATE-TOKEN: §\r\n> Accept: */*",
+        "| api_key | § |",
+        "**Client secret:** `§`",
+        "time=12:00 level=debug refresh_token=§ user=me",
+        "Environment=API_SECRET=§",
+        "vault login §",
+        "Key        Value\n---        -----\ntoken      §\n",
+        "Credentials(access_key_id='id', secret_access_key='§')",
+        "jdbc:sqlserver://h;user=me;password=§;encrypt=true",
+        "    client-key-data: §",
+        "proxy_set_header X-Auth-Token §;",
+    ),
+    "double": (
+        'private static final String DB_PASSWORD = "§";',
+        'public string ApiKey { get; set; } = "§";',
+        '#define WIFI_PASSWORD "§"',
+        'val authToken: String? = "§"',
+        'config :app, secret_key_base: "§"',
+        'variable "db_password" {\n  type = string\n  default = "§"\n}',
+        'req.Header.Set("X-Api-Token", "§")',
+        '{:user "me" :password "§"}',
+        'const token = process.env.TOKEN ?? "§";',
+        '{"Parameter": {"Name": "/prod/db/password", "Type": "SecureString", "Value": "§"}}',
+        'requests.get(url, auth=("me", "§"))',
+        'api_key <- "§"',
+        'env: [{name: DB_PASSWORD, value: "§"}]',
+    ),
+    "twice": ('{"SecretString": "{\\"username\\":\\"me\\",\\"password\\":\\"§\\"}"}',),
+    "single": ("{'user': 'me', 'passwd': '§'}", "storePassword '§'", "$config['smtp_pass'] = '§';"),
+    "doubled": (
+        "$env:AZURE_CLIENT_SECRET = '§'",
+        "CREATE LOGIN me WITH PASSWORD = N'§';",
+        "ConvertTo-SecureString '§' -AsPlainText",
+    ),
+    "shell": (
+        "helm install db chart --set auth.rootPassword=§",
+        "java -Djavax.net.ssl.keyStorePassword=§ -jar a.jar",
+        "keytool -list -storepass § -keystore k",
+        "gh secret set API_TOKEN --body §",
+        "az login --service-principal -u id -p § --tenant t",
+        "set -gx GITHUB_TOKEN §",
+        "echo § | docker login -u me --password-stdin",
+        "openssl rsa -in k.pem -passin pass:§",
+    ),
+    "url": ("amqps://me:§@mq.example/v", "grant_type=client_credentials&client_secret=§&scope=a"),
+    "xml": (
+        '<wsse:Password Type="PasswordText">§</wsse:Password>',
+        "<property><name>fs.s3a.secret.key</name><value>§</value></property>",
+        '<input type="password" name="pw" value="§">',
+    ),
+}
