@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from graphmem.ingest.report import Tally
 from graphmem.ingest.worker import Task, Worker
 from graphmem.log.entries import Entry, entry_of
+from graphmem.log.preparing import already_stored
 from graphmem.log.writer import Log
 from graphmem.model.events import Draft
 
@@ -69,7 +70,7 @@ class Batches:
         self._write(ready)
 
     def _tasks(self, entries: Sequence[Entry], before: Sequence[Entry]) -> list[Task]:
-        stored = {*self.view.reader.blobs(list({e.digest for e in entries})), *(e.digest for e in before)}
+        stored = already_stored(self.view, entries) | {entry.digest for entry in before}
         tasks = []
         for entry in entries:
             tasks.append((entry.draft.payload, entry.digest not in stored, entry.arguments is not None))

@@ -38,7 +38,7 @@ class Prepared:
         if not waiting:
             return
         logged = view.events_by_key([entry.draft.key for entry in waiting])
-        stored = set(view.reader.blobs(list({entry.digest for entry in waiting})))
+        stored = already_stored(view, waiting)
         for entry in (each for each in waiting if each.draft.key not in logged):
             data = None if entry.digest in stored else entry.data
             stored.add(entry.digest)
@@ -63,6 +63,11 @@ class Prepared:
         """After the write, and still under the lock: a new setting may have redacted the payload."""
         if self._put_early and (unused := self._put_early - view.reader.blobs([*self._put_early]).keys()):
             view.blobs.delete(view.namespace, [*unused])
+
+
+def already_stored(view: View, entries: Sequence[Entry]) -> set[str]:
+    """The digests of those payloads that the namespace has."""
+    return set(view.reader.blobs(list({entry.digest for entry in entries})))
 
 
 def _redacted(entries: Sequence[Entry], redactor: Redactor) -> list[Entry]:
