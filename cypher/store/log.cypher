@@ -46,13 +46,13 @@ RETURN properties(e) AS event
 
 // name: dated_prompts
 MATCH (e:Event {namespace: $namespace, kind: 'message', role: 'user'})
-USING INDEX e:Event(namespace, kind, role, at, seq)
+USING INDEX SEEK e:Event(namespace, kind, role, at, seq)
 WHERE e.at > '' AND e.seq <= $last AND NOT coalesce(e.injected, false)
 WITH e ORDER BY e.namespace DESC, e.kind DESC, e.role DESC, e.at DESC, e.seq DESC LIMIT $limit
 RETURN properties(e) AS event
 
 // name: changes_in
-MATCH (e:Event {namespace: $namespace, session: $session}) USING INDEX e:Event(namespace, session, seq, changes)
+MATCH (e:Event {namespace: $namespace, session: $session}) USING INDEX SEEK e:Event(namespace, session, seq, changes)
 WHERE e.seq <= $last AND e.changes IS NOT NULL
 WITH e ORDER BY e.namespace DESC, e.session DESC, e.seq DESC LIMIT $limit
 RETURN properties(e) AS event
