@@ -7,7 +7,7 @@ from graphmem.memory import Memory
 FILE = "server.conf"
 REQUEST = "Make the server listen on port 80. Never run git push --force."
 BEFORE, EDITED, PULLED = (f"listen {port}\nworkers 4\n" for port in (3000, 80, 8080))
-REPLY = "The server now listens on port 80, and all 12 of the tests still pass."
+REPLY = "The server now listens on port 80, where it used to listen on 3000. All 12 tests still pass."
 
 
 def write(memory: Memory, folder: Path) -> None:
