@@ -29,7 +29,8 @@ def scratch_log(namespace: str) -> Iterator[Log]:
     """An empty namespace in the system's temporary folder, which only its owner can read."""
     delete_abandoned_scratch()
     with (
-        tempfile.TemporaryDirectory(prefix=_SCRATCH) as folder,
+        # Once the lock is free, another process may take the folder for abandoned, and delete it too.
+        tempfile.TemporaryDirectory(prefix=_SCRATCH, ignore_cleanup_errors=True) as folder,
         FileLock(Path(folder, _IN_USE)),
         closing(open_store(Path(folder, "store"))) as store,
     ):

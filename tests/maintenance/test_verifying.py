@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import tempfile
 from contextlib import closing
 
 import pytest
@@ -135,3 +136,17 @@ def test_writers_may_carry_on(memory):
         memory.session("s").tool("price", {"id": "hotel_7"}, f"It costs ${done}")
 
     assert write(memory).verify(progress=meanwhile).problems == ()
+
+
+def test_another_process_may_clear_the_scratch_store_at_the_same_moment(embedded, tmp_path, monkeypatch):
+    embedded.session("s").message("user", "hello")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    rmdir = os.rmdir
+
+    def after_its_lock_is_taken(path, **options):
+        if str(path).startswith(str(tmp_path / "graphmem-scratch-")):
+            (tmp_path / path / "in-use.lock").touch()
+        rmdir(path, **options)
+
+    monkeypatch.setattr(os, "rmdir", after_its_lock_is_taken)
+    assert embedded.verify().ok
