@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
 
 from graphmem.model.errors import StoreError
 from graphmem.stores.protocol import Store, Transaction
@@ -15,8 +16,9 @@ class HeldTransaction:
         self._verdict: Future[None] = Future()
         self._ended: Future[None] = Future()
         threading.Thread(target=self._hold, args=(store, namespace), daemon=True).start()
+        either: list[Future[Any]] = [self._lent, self._ended]
         try:
-            wait((self._lent, self._ended), return_when=FIRST_COMPLETED)  # type: ignore[arg-type, misc]
+            wait(either, return_when=FIRST_COMPLETED)
         except BaseException:
             self._verdict.set_exception(_AbandonedError())
             raise
