@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import tempfile
 
+from graphmem.stores.neo4j.server import Server
 from tests.faults.children import Child
 
 _LASTING = ("COMMIT", "VACUUM", "PRAGMA wal_checkpoint")
@@ -43,6 +44,9 @@ def _watch_neo4j(reach):
         return commit(transaction)
 
     TransactionBase._commit = watched
+    # A step of a migration commits by itself.
+    define = Server.define
+    Server.define = lambda server, statement: reach() or define(server, statement)
 
 
 def _watch_sqlite(reach):
