@@ -7,6 +7,7 @@ from uuid import uuid4
 import pytest
 
 from graphmem import Memory, State
+from graphmem.context import render
 from graphmem.log.sources import RECENT_EVENTS
 from graphmem.summary import summarising
 from graphmem.summary.excerpts import Bounds
@@ -106,7 +107,9 @@ TASKS = {
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_other_sessions_add_no_work(work, memories, task):
+def test_other_sessions_add_no_work(work, memories, task, monkeypatch):
+    # The profile reads a fixed number of prompts, which the smaller memory must have too.
+    monkeypatch.setattr(render, "_FEWEST_PROMPTS", 100)
     small, large = (work(TASKS[task], memory) for memory in memories)
     assert 0 < large < 1.5 * small
 
