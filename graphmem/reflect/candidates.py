@@ -246,7 +246,12 @@ def _outcomes(
 def _from_the_news(reply: str) -> str:
     """A reply without an opening that only says that the work is done."""
     first = next(sentences(reply), None)
-    while first and _ALL_IS_WELL.search(first.text) and "`" not in first.text and len(first.text) < 120:
+    while (
+        first
+        and _ALL_IS_WELL.search(first.text)
+        and "`" not in first.text
+        and len(first.text) < _SHORTEST_OUTCOME
+    ):
         first = next(sentences(reply := reply[first.end :]), None)
     return reply
 

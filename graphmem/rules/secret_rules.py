@@ -60,7 +60,9 @@ _COLOUR = r"((?:\x1b|\\{1,8}+(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK])"
 _SLASH = "\\/"
 CUES = (*_SHAPES, "://", "bearer ", "cookie", *secret_names.CUES, *secret_commands.CUES, _SLASH)
 # A search for one character is many times faster, and rules out a whole group of cues.
-_SIGNS = {cue: (next(filter(cue.__contains__, "\\_=/-.zxqj"), ""),) for cue in CUES}
+_SIGNS: dict[str, tuple[str, ...]] = {
+    cue: (next(filter(cue.__contains__, "\\_=/-.zxqj"), ""),) for cue in CUES
+}
 _SIGNS |= dict.fromkeys(secret_commands.FLAGGED, (" -", '"-', "'-"))
 _GROUPS = [(signs, [cue for cue in CUES if _SIGNS[cue] == signs]) for signs in dict.fromkeys(_SIGNS.values())]
 

@@ -147,7 +147,7 @@ def _is_call(value: str) -> bool:
 def _is_words(value: str) -> bool:
     """Whether it reads as a name or a phrase. Random text falls into short or unspeakable pieces."""
     pieces = compiled(_PIECE).findall(value)
-    oddness = len(compiled(_UNSPEAKABLE).findall(" ".join(pieces).lower()))
+    oddness: float = len(compiled(_UNSPEAKABLE).findall(" ".join(pieces).lower()))
     oddness += len(compiled(r"[^\w ./:-]|[a-z][A-Z]{3}").findall(value)) / 2
     oddness += sum(len(piece) < 3 for piece in pieces) / 2 + sum(len(piece) // 14 for piece in pieces)
     oddness -= len(compiled(r"[a-z]{2}[_./ -][A-Za-z]{2}|[A-Z]{2}_[A-Z]{2}").findall(value)) / 2
