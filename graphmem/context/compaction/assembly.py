@@ -1,5 +1,6 @@
 """A list as its last fold leaves it: the opening, the digest and the recent steps."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any
@@ -70,14 +71,24 @@ def _kept(listed: MessageList, segment: Segment) -> Iterator[Shown]:
 def _settings(listed: MessageList, segment: Segment, dialect: Dialect) -> Iterator[Shown]:
     follows_reply = False
     for at in segment.positions:
-        shown, before = _as_given(listed, at), listed.sized[at - 1].seqs
+        shown = _as_given(listed, at)
         if not (setting := shown.message.setting):
             continue
+        before = _event_before(listed, at)
         if follows_reply and shown.message.role == "system" and dialect.alternates and before:
             # Anthropic takes a later system message only after a user's, and its summary is an assistant's.
-            yield Shown(read_live(dialect.write("user", handle_of("earlier steps", before[-1]))))
+            yield Shown(read_live(dialect.write("user", handle_of("earlier steps", before))))
         yield shown if setting.data == shown.message.data else shown.with_data(setting.data)
         follows_reply = shown.message.role == "assistant"
+
+
+def _event_before(listed: MessageList, at: int) -> int | None:
+    if seqs := listed.sized[at - 1].seqs:
+        return seqs[-1]
+    # The caller handed a digest back, so the event is among those that it stands for.
+    history, own = listed.live.seqs, listed.sized[at].seqs
+    earlier = bisect_left(history, own[0]) if own else 0
+    return history[earlier - 1] if earlier else None
 
 
 def for_the_caller(shown: Shown, given: list[Any], dialect: Dialect) -> Any:
