@@ -106,4 +106,5 @@ def _surroundings(delta: Delta, view: View) -> tuple[dict[str, StateNode], dict[
     if cut := [id for id, end in ends.items() if end in referrers or end in rewritten]:
         referrers |= {state.id: state for state in view.reader.referrers(cut)}
         ends = {id: end for id, end in ends.items() if id not in cut}
-    return known | referrers | view.states_by_id(ends.values()), ends
+    # A refusal names the first referrer, which must not depend on the order in which a store finds them.
+    return known | dict(sorted(referrers.items())) | view.states_by_id(ends.values()), ends
