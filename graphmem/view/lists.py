@@ -12,6 +12,7 @@ from graphmem.view.cards import cards, session_card
 from graphmem.view.snapshot import PAGE, Count, Data, Snapshot, page
 
 _CALLS_AUDITED = 600
+_SIMILAR = 3
 _HITS = 30
 _MATCHES = 300
 _SCAN_SECONDS = 5
@@ -92,13 +93,17 @@ def search(
     tool: str | None = None,
     offset: Count = 0,
 ) -> Data:
-    """Best first, after the node or the entity whose very name was given."""
+    """Best first, after the node or the entity whose very name was given.
+
+    A hit is followed by the first of its near-duplicates.
+    """
     hits = snapshot.memory.search(q, offset + _HITS + 1, session=session, kind=kind, tool=tool)
     shown = {hit.id: hit for hit in hits[offset : offset + _HITS]}
-    items = cards(snapshot.view, snapshot.view.nodes(shown).values())
+    ids = [id for hit in shown.values() for id in (hit.id, *hit.similar[:_SIMILAR])]
+    items = cards(snapshot.view, snapshot.view.nodes(ids).values())
     for item in items:
-        hit = shown[item["id"]]
-        item |= {"snippet": hit.snippet, "span": None if hit.kind == "state" else [hit.start, hit.end]}
+        if hit := shown.get(item["id"]):
+            item |= {"snippet": hit.snippet, "span": None if hit.kind == "state" else [hit.start, hit.end]}
     named = snapshot.view.nodes(id for id in (q, entity_id(q)) if label_of(id) != "Request")
     items = cards(snapshot.view, () if offset else named.values()) + [
         i for i in items if i["id"] not in named
