@@ -14,4 +14,4 @@ def test_what_was_indexed_is_found_by_meaning(cli, embedded):
     assert "2 new texts from 2 events" in cli(*model, "index").stdout
     assert cli.json(*model, "search", "dangerous food")[0]["id"] == "e1"
     assert "all-MiniLM-L6-v2" in cli("search", "build").stderr
-    assert "--rebuild" in cli("--embedder", "another", "index", code=2).stderr
+    assert "--rebuild" in cli("--embedder", "intfloat/e5-small-v2", "index", code=2).stderr

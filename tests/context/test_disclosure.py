@@ -141,7 +141,7 @@ def test_a_forgotten_event_says_so(embedded, monkeypatch):
     session = embedded.session("s")
     id = session.tool("read", {}, "private").id
     session.disclose(id)
-    reader = type(embedded._view.reader)
+    reader = type(embedded._log.store.reader(embedded.name))
     events = reader.events
     monkeypatch.setattr(
         reader, "events", lambda *args, **rest: [replace(e, forgotten=True) for e in events(*args, **rest)]

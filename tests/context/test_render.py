@@ -135,7 +135,7 @@ def test_a_past_view_gives_the_context_of_then(memory):
 
 
 def test_reads_do_not_grow_with_the_memory(embedded, monkeypatch):
-    session, reader = embedded.session("s"), type(embedded._view.reader)
+    session, reader = embedded.session("s"), type(embedded._log.store.reader(embedded.name))
     query, cost = reader._all, Counter()
 
     def counting(self, *args, **parameters):
@@ -152,7 +152,8 @@ def test_reads_do_not_grow_with_the_memory(embedded, monkeypatch):
         cost.clear()
         session.context(300)
         costs.append(dict(cost))
-    assert costs[0] == costs[1]
+    assert costs[0].keys() == {"queries", "rows"}
+    assert all(costs[1][name] <= costs[0][name] for name in costs[0])
 
 
 def test_the_budget_holds_under_any_counter(memory):

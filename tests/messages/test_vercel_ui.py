@@ -96,7 +96,7 @@ def test_a_message_of_a_hundred_steps_comes_back_as_one_with_its_last_steps(embe
     assert tokens(sent) <= 8000
     assert sent[-1] == whole | {"parts": whole["parts"][-len(kept) :], "metadata": {"by": "m"}}
     assert kept[0] == START
-    assert len({each["id"] for each in sent}) == len(sent) > 4
+    assert len({each["id"] for each in sent}) == len(sent) == 4
 
 
 def grow(parts, step):
