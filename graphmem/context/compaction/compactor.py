@@ -23,7 +23,7 @@ from graphmem.context.compaction.previews import LARGE_SEQ, Previewer
 from graphmem.context.compaction.recalled import SavedText, recalled_text
 from graphmem.context.compaction.shown import with_breakpoint
 from graphmem.context.compaction.sizes import PER_MESSAGE
-from graphmem.context.compaction.thinking import ThinkingFilter, bound_in
+from graphmem.context.compaction.thinking import ThinkingFilter
 from graphmem.ingest.live import LiveList
 from graphmem.log.isolation import IsolationScope
 from graphmem.log.selection import names
@@ -106,8 +106,7 @@ class Compactor:
             asides += [(self._warned - 1, WARNING)] if options.warn and self._warned else []
             for at, text in asides:
                 shown = with_aside(shown, at, text, dialect)
-            bound = (bound_in(each.message, drops_thinking=drops) for each in listed.sized)
-            if self._thinking.is_in_use or asides or any(bound):
+            if self._thinking.is_in_use or asides or listed.bound:
                 shown = self._thinking.apply(shown, drops_thinking=drops)
             if options.cache_marks:
                 shown = with_breakpoint(shown, dialect)

@@ -7,6 +7,7 @@ from typing import Any
 
 from graphmem.context.compaction.previews import Previewer
 from graphmem.context.compaction.sizes import Sized, size_of
+from graphmem.context.compaction.thinking import bound_in
 from graphmem.ingest.live import LiveList
 from graphmem.ingest.recording import is_asked
 from graphmem.messages.dialect import Dialect
@@ -31,6 +32,8 @@ class MessageList:
         """The positions at which the user wrote."""
         self.settings: list[int] = []
         """The positions of the messages that hold a setting."""
+        self.bound: list[int] = []
+        """The positions of the messages with parts that are valid only after the list that they answered."""
         self._seen: list[Any] = []
         self._parts: list[list[Part]] = []
         self._markers: list[FoldMarker | None] = [None]
@@ -65,7 +68,7 @@ class MessageList:
         del self.sized[length:]
         for before in (self.asked, self._markers, self._signed):
             del before[length + 1 :]
-        for positions in (self.asking, self.settings):
+        for positions in (self.asking, self.settings, self.bound):
             del positions[bisect_left(positions, length) :]
 
     def _add(self, message: Message) -> None:
@@ -92,6 +95,8 @@ class MessageList:
             said = (as_text(part.payload) for part in message.parts if is_asked(part))
             sized.asked = min(tokens, sum(self.count(text) + 4 for text in said))
             signed = self._place_in_step(sized, signed)
+        if bound_in(message, drops_thinking=self.previewer.drops_thinking):
+            self.bound.append(at)
         self.asking += [at] * bool(sized.asked)
         self.asked.append(self.asked[-1] + sized.asked)
         self.sized.append(sized)
